@@ -32,6 +32,7 @@ static const Pass built_in[] = {
     {"pool-to-mean", PREPARE, .rewrite = pool_to_mean},
     {"prune-channels", LOWER, .transform = prune_channels},
     {"simplify", PREPARE, .rewrite = simplify},
+    {"sink-resizes", PREPARE, .rewrite = sink_resizes},
 };
 
 static const char *const default_lists[STAGE_COUNT] = {
@@ -39,7 +40,7 @@ static const char *const default_lists[STAGE_COUNT] = {
     [STAGE_PREPARE] =
         "fold-constants,simplify,merge-duplicates,hoist-slices,matmul-to-linear,fuse-norms,"
         "fold-softmax-scale,fold-affine,fuse-clamps,fold-affine,fuse-clamps,"
-        "drop-key-biases,fuse-pads,pool-to-mean,layout,affine-to-depthwise",
+        "drop-key-biases,fuse-pads,pool-to-mean,layout,affine-to-depthwise,sink-resizes",
     [STAGE_LOWER] = "merge-duplicates,fuse-clamps,fuse-pads,layout,fold-constant-channels,"
                     "prune-channels",
 };

@@ -15,6 +15,7 @@ void hoist_slices(const Builder *b, Node *node);
 void matmul_to_linear(const Builder *b, Node *node);
 void pool_to_mean(const Builder *b, Node *node);
 void simplify(const Builder *b, Node *node);
+void sink_resizes(const Builder *b, Node *node);
 
 void fold_constant_channels(const PassCall *call, Graph *graph);
 void merge_duplicates(const PassCall *call, Graph *graph);

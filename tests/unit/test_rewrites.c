@@ -190,6 +190,21 @@ static void what_a_slice_leaves_out_is_not_computed(void **state) {
 #define SCORES QUERIES_AND_KEYS "%s = matmul %q %k transposed=1\n"
 #define MASKED(filler) SCORES NUMBER("low", filler) "%keep = constant 1,0 : bool[5]\n%m = where %keep %s %low\n"
 
+#define ENLARGED(op) "input \"x\" %x : f32[1,3,2,4]\n%e = " op " %x shape=1,6,5,4 grid=half_pixel\n"
+#define MIXED(size, rest) "%w = constant ? : f32[3," size ",4]\n%b = constant ? : f32[3]\n%c = conv %e %w %b " rest "\n"
+#define TANH "%y = function %c function=tanh"
+
+static void pixelwise_layers_run_before_an_upsampling(void **state) {
+    CHECK_CASES(STAGE_PREPARE,
+        {ENLARGED("resize_nearest") MIXED("1,1", "min=0") TANH, "conv function resize_nearest"},
+        {ENLARGED("resize_bilinear") MIXED("1,1", "") TANH, "conv resize_bilinear function"},
+        {ENLARGED("resize_bilinear") MIXED("1,1", "min=0") TANH, "resize_bilinear conv function"},
+        {ENLARGED("resize_nearest") MIXED("1,2", "") TANH, "resize_nearest conv function"},
+        {ENLARGED("resize_nearest") MIXED("1,1", "stride=2,1") TANH, "resize_nearest conv function"},
+        {ENLARGED("resize_nearest") MIXED("1,1", "padding=0,0,1,0") TANH, "resize_nearest conv function"},
+        {ENLARGED("resize_nearest") MIXED("1,1", "") "%y = concat %c %e axis=3", "resize_nearest conv concat"});
+}
+
 static void only_the_biases_that_softmax_ignores_go(void **state) {
     const struct { Case c; bool dropped; } cases[] = {
         {{SCORES "%y = softmax %s", "linear slice slice matmul softmax"}, true},
@@ -248,6 +263,7 @@ int main(void) {
         TEST(norms_that_are_spelled_out_become_operators),
         TEST(factors_move_into_softmax),
         TEST(what_a_slice_leaves_out_is_not_computed),
+        TEST(pixelwise_layers_run_before_an_upsampling),
         TEST(only_the_biases_that_softmax_ignores_go),
         TEST(both_lists_keep_the_results_of_random_graphs),
     };
