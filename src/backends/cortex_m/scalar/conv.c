@@ -25,7 +25,7 @@ static bool write_record(Writer *out, const Staircase *staircase, int setting, i
     return MAX(-low, high) * record.fraction <= INT32_MAX;
 }
 
-static double requantise_cycles(const Job *job, int setting) {
+double requantise_cycles(const Job *job, int setting) {
     return setting == LINE_RECORDS ? 23 : job->target->cpu->baseline ? 62 : 32;
 }
 

@@ -2,6 +2,7 @@
 #include "kernels/scalar/wick_scalar_conv.h"
 #include "kernels/scalar/wick_scalar_copy.h"
 #include "kernels/scalar/wick_scalar_depthwise.h"
+#include "kernels/scalar/wick_scalar_matmul.h"
 #include "kernels/scalar/wick_scalar_pool.h"
 
 static const SharedCode conv_code = {2100}, depthwise_code = {1400};
@@ -12,6 +13,7 @@ const Kernel scalar_kernels[] = {
     {SCALAR(scalar_conv_exact, conv), JOB_CONV, propose_scalar_conv, 2700, 264, EXACT_RECORDS, &conv_code},
     {SCALAR(scalar_depthwise_line, depthwise), JOB_DEPTHWISE, propose_scalar_depthwise, 2000, 472, LINE_RECORDS, &depthwise_code},
     {SCALAR(scalar_depthwise_exact, depthwise), JOB_DEPTHWISE, propose_scalar_depthwise, 2000, 472, EXACT_RECORDS, &depthwise_code},
+    {SCALAR(scalar_matmul, matmul), JOB_MATMUL, propose_scalar_matmul, 2400, 300},
     {SCALAR(scalar_add, pointwise), JOB_POINTWISE, propose_scalar_add, 600, 176, 1},
     {SCALAR(scalar_add_int16, pointwise), JOB_POINTWISE, propose_scalar_add, 900, 176, 2},
     {SCALAR(scalar_add_exact, pointwise), JOB_POINTWISE, propose_scalar_add_exact, 1000, 240},

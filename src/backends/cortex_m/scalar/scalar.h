@@ -10,7 +10,7 @@
 
 // The setting of a convolution.
 enum { EXACT_RECORDS, LINE_RECORDS };
-Proposer propose_scalar_conv, propose_scalar_depthwise, propose_scalar_move,
+Proposer propose_scalar_conv, propose_scalar_depthwise, propose_scalar_matmul, propose_scalar_move,
     propose_scalar_transpose;
 Proposer propose_scalar_add; // its setting is the bytes of the widest operand
 Proposer propose_scalar_add_exact, propose_scalar_mul, propose_scalar_convert, propose_scalar_table;
@@ -27,6 +27,11 @@ void set_pointwise_costs(const Job *job, Variant *variant, double element_cycles
 // Sets the weights and offset with which (a * w0 >> drop) + (b * w1 >> drop) + offset, shifted
 // right by `shift`, is an int8 add or sub. False if none are exact for every pair of codes.
 bool fit_add(const Job *job, int drop, int shift, wick_pointwise *params);
+
+// False unless the operands are int8 codes and a record can rescale every sum of their product.
+bool make_matmul_record(const Job *job, wick_exact_record *record, int8_t zero_points[2]);
+
+double requantise_cycles(const Job *job, int setting); // for one sum
 
 // Whether it is quantised int8, or int16 with a zero point of 0.
 bool is_code(const Operand *operand);
