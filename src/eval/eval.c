@@ -44,6 +44,7 @@ static void (*const references[OP_COUNT])(const Call *) = {
     [OP_REDUCE_MAX] = evaluate_reduction,
     [OP_REDUCE_MIN] = evaluate_reduction,
     [OP_ARGMAX] = evaluate_argmax,
+    [OP_TOP_K] = evaluate_top_k,
     [OP_SOFTMAX] = evaluate_softmax,
     [OP_LAYER_NORM] = evaluate_norm,
     [OP_RMS_NORM] = evaluate_norm,

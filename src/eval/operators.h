@@ -20,6 +20,7 @@ void evaluate_pool(const Call *call);
 void evaluate_bilinear(const Call *call);
 void evaluate_reduction(const Call *call);
 void evaluate_argmax(const Call *call);
+void evaluate_top_k(const Call *call);
 void evaluate_softmax(const Call *call);
 void evaluate_norm(const Call *call);
 void evaluate_recurrent(const Call *call);

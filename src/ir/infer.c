@@ -179,6 +179,15 @@ static void infer_argmax(Inference *in) {
     take_type(in->results, &(Value){.type = I32});
 }
 
+static void infer_top_k(Inference *in) {
+    check_axis(in);
+    int axis = in->attributes->axis, kept = in->attributes->shape.dims[axis];
+    set_dim(in, axis, kept);
+    require(in, kept <= in->x->dims[axis] && shape_equal(in->out, &in->attributes->shape),
+            "a result that is the input cut short along the axis");
+    take_type(in->results, &(Value){.type = I32});
+}
+
 static void infer_norm(Inference *in) {
     require(in, shape_equal(input_shape(in, 1), &SHAPE(shape_last(in->x))),
             "a weight for each channel");

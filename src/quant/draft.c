@@ -12,8 +12,8 @@ bool is_filter(const Node *node) {
 }
 
 bool is_decision(const Node *node) {
-    return node &&
-           (node->op == OP_ARGMAX || (node->op == OP_COMPARE && node_result(node)->output_uses));
+    return node && (node->op == OP_ARGMAX || node->op == OP_TOP_K ||
+                    (node->op == OP_COMPARE && node_result(node)->output_uses));
 }
 
 bool is_recurrent(const Node *node) {

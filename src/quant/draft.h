@@ -110,7 +110,7 @@ Sampling draft_sampling(const Draft *draft, const char *task, int limit);
 
 bool is_activation(const Value *value); // float, and not constant
 bool is_filter(const Node *node);       // a float conv, conv_transpose or linear
-bool is_decision(const Node *node);     // an argmax, or a comparison that is an output; may be null
+bool is_decision(const Node *node);     // argmax, top_k, or an output comparison; may be null
 bool is_recurrent(const Node *node);
 bool touches_floats(const Node *node);
 bool is_quantiser(const Node *node);             // converts floats to codes that kernels can take

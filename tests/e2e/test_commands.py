@@ -317,7 +317,7 @@ def test_refusals_name_the_remedy(wick, fixtures, tmp_path):
             in wick("compile", MODEL, *options, "--calibrate", tmp_path / "x.npy", status=1).stderr
         )
     unsupported = wick("compile", fixtures / "pt2" / "unsupported.pt2", *options, status=1).stderr
-    assert "conv3d" in unsupported and "sort" in unsupported
+    assert "conv3d" in unsupported and "fft_fft" in unsupported
     assert not (tmp_path / "out").exists()
 
 

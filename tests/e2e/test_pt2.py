@@ -61,7 +61,6 @@ def test_one_message_lists_what_is_unsupported(tool, fixtures):
         "conv3d in 0, 3",
         "zero_ (it writes to an overlapping or irregular view) in 1",
         "fft_fft in 2",
-        "sort in 2",
     ]
 
 

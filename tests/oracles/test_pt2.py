@@ -191,6 +191,8 @@ def reductions():
             F.l1_loss(x, -x, reduction="none"),
         ),
         lambda x: (*x.topk(1), *x.topk(1, 1, largest=False), x.diff(2)),
+        lambda x: (*x.topk(3), *x.topk(2, 1, largest=False), *x.sort(0), x.argsort(-1, True)),
+        lambda x: (*x.round().sort(dim=2, descending=True, stable=True), x.int().sort().values),
     ]
 
 

@@ -161,6 +161,17 @@ static const char *reduction(Pool *pool, Random *random) {
                       rounding(random), result));
 }
 
+// Few distinct codes make ties.
+static const char *top_k(Pool *pool, Random *random) {
+    int dims[] = {2, 9, 5}, axis = INT(0, 2);
+    dims[axis] = INT(1, dims[axis]);
+    const char *type = PICK(random, "f32[2,9,5]", "i8[2,9,5] scale=30 zero=4", "i16[2,9,5] scale=1",
+                            "i32[2,9,5]", "bool[2,9,5]");
+    return graph(pool, "i8[2,9,5] scale=1",
+                 TEXT("%%c = convert %%x : %s\n%%y = top_k %%c axis=%d shape=%d,%d,%d reversed=%d",
+                      type, axis, dims[0], dims[1], dims[2], INT(0, 1)));
+}
+
 static const char *matmul(Pool *pool, Random *random) {
     bool sixteen = !INT(0, 2), transposed = INT(0, 1);
     int rows = INT(1, 6), depth = INT(1, 20), columns = INT(1, 9), batches = INT(0, 3);
@@ -273,21 +284,10 @@ static const char *attention(Pool *pool, Random *random) {
 #define CASE(function)                                                                             \
     { #function, function }
 const OperatorCase operator_cases[] = {
-    CASE(conv),
-    CASE(conv_transpose),
-    CASE(pooling),
-    CASE(resize),
-    CASE(arithmetic),
-    CASE(selection),
-    CASE(table),
-    CASE(conversion),
-    CASE(reduction),
-    CASE(matmul),
-    CASE(softmax),
-    CASE(norm),
-    CASE(recurrent),
-    CASE(movement),
-    CASE(strided_linear),
-    CASE(attention),
-    {0},
+    CASE(conv),           CASE(conv_transpose), CASE(pooling),
+    CASE(resize),         CASE(arithmetic),     CASE(selection),
+    CASE(table),          CASE(conversion),     CASE(reduction),
+    CASE(top_k),          CASE(matmul),         CASE(softmax),
+    CASE(norm),           CASE(recurrent),      CASE(movement),
+    CASE(strided_linear), CASE(attention),      {0},
 };

@@ -20,6 +20,7 @@ typedef enum {
     JOB_NORMALISE, // `block` with inner 1; the node is a softmax, layer_norm or rms_norm
     JOB_MATMUL,    // `matmul`
     JOB_GATHER,    // `block`; input 1 holds `gathered` int32 indices
+    JOB_TOP_K,     // `block`; the output has `gathered` in place of `count`
     JOB_RESIZE,    // the two images of `window`; the node is a resize_bilinear
     JOB_RECURRENT, // the inputs are the gates, h and c; the output is every h, then the last c
     JOB_MOVE,      // see Lowered.mover

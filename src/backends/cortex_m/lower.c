@@ -16,6 +16,7 @@ static void (*const lowerings[OP_COUNT])(Lowering *) = {
     [OP_REDUCE_MAX] = lower_reduce,
     [OP_REDUCE_MIN] = lower_reduce,
     [OP_ARGMAX] = lower_reduce,
+    [OP_TOP_K] = lower_top_k,
     [OP_SOFTMAX] = lower_normalise,
     [OP_LAYER_NORM] = lower_normalise,
     [OP_RMS_NORM] = lower_normalise,

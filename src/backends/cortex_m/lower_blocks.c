@@ -36,6 +36,14 @@ void lower_reduce(Lowering *l) {
     add_reduction(l, attributes.reduced);
 }
 
+void lower_top_k(Lowering *l) {
+    Slab out = result_slab(l), in = input_slab(l, 0);
+    int axis = l->node->attributes.axis;
+    Block block = block_along(&in.shape, axis, axis + 1);
+    block.gathered = out.shape.dims[axis];
+    add_dense(l, JOB_TOP_K, block, &out, &in, 1);
+}
+
 void lower_normalise(Lowering *l) {
     Slab out = result_slab(l), in = input_slab(l, 0);
     Block block = block_along(&in.shape, MAX(in.shape.rank - 1, 0), in.shape.rank);

@@ -82,6 +82,7 @@ void lower_linear(Lowering *l);
 void lower_pool(Lowering *l);
 void lower_resize_bilinear(Lowering *l);
 void lower_reduce(Lowering *l);
+void lower_top_k(Lowering *l);
 void lower_normalise(Lowering *l);
 void lower_matmul(Lowering *l);
 void lower_gather(Lowering *l);

@@ -8,6 +8,7 @@
 #include "kernels/portable/wick_portable_recurrent.h"
 #include "kernels/portable/wick_portable_rows.h"
 #include "kernels/portable/wick_portable_sums.h"
+#include "kernels/portable/wick_portable_top_k.h"
 
 static wick_rescale sum_rescale(const Job *job) {
     const Node *node = job->node;
@@ -31,6 +32,16 @@ bool propose_portable_reduce(const Job *job, const Kernel *kernel, Variant *vari
     if (kind == WICK_REDUCE_SUM) params.rescale = sum_rescale(job);
     variant->params = PARAMS(job, params);
     set_costs(job, variant, block->inner * (100 + 40.0 * block->count / params.shape.lines));
+    return true;
+}
+
+bool propose_portable_top_k(const Job *job, const Kernel *kernel, Variant *variant) {
+    (void)kernel;
+    const Block *block = &job->block;
+    wick_portable_top_k_params params = {reduction_of(job, false), source_of(job->inputs),
+                                         block->gathered, job->node->attributes.reversed != 0};
+    variant->params = PARAMS(job, params);
+    set_costs(job, variant, 50.0 * block->inner * block->count * block->gathered);
     return true;
 }
 

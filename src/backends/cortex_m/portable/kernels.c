@@ -4,6 +4,7 @@
 #include "kernels/portable/wick_portable_copy.h"
 #include "kernels/portable/wick_portable_recurrent.h"
 #include "kernels/portable/wick_portable_rows.h"
+#include "kernels/portable/wick_portable_top_k.h"
 
 #define PORTABLE(name, file) KERNEL(name, "portable/wick_" #file ".c")
 
@@ -18,6 +19,7 @@ const Kernel portable_kernels[] = {
     {PORTABLE(portable_gather, portable_copy), JOB_GATHER, propose_portable_gather, 400, 100},
     {PORTABLE(portable_move, portable_copy), JOB_MOVE, propose_portable_move, 260, 48},
     {PORTABLE(portable_reduce, portable_sums), JOB_REDUCE, propose_portable_reduce, 2100, 200},
+    {PORTABLE(portable_top_k, portable_top_k), JOB_TOP_K, propose_portable_top_k, 700, 160},
     {PORTABLE(portable_matmul, portable_sums), JOB_MATMUL, propose_portable_matmul, 1900, 250},
     {PORTABLE(portable_softmax, portable_rows), JOB_NORMALISE, propose_portable_softmax, 2100, 264},
     {PORTABLE(portable_norm, portable_rows), JOB_NORMALISE, propose_portable_norm, 1700, 240},

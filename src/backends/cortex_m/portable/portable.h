@@ -23,7 +23,7 @@ wick_recurrence recurrence_of(const Job *job);
 typedef bool Proposer(const Job *job, const Kernel *kernel, Variant *variant);
 Proposer propose_portable_conv, propose_portable_pool, propose_portable_resize,
     propose_portable_pointwise, propose_portable_copy, propose_portable_gather,
-    propose_portable_move, propose_portable_reduce, propose_portable_matmul,
+    propose_portable_move, propose_portable_reduce, propose_portable_top_k, propose_portable_matmul,
     propose_portable_softmax, propose_portable_norm, propose_portable_recurrent;
 Proposer propose_float_conv, propose_float_pool, propose_float_pointwise, propose_float_reduce,
     propose_float_matmul, propose_float_normalise, propose_float_recurrent;

@@ -64,7 +64,8 @@ static Value *checked_indices(Call *call, Value *indices, int size, bool may_wra
     indices = make_cast(call, indices, I32);
     const int32_t *data = known_data(call->scope->importer, indices);
     if (!data) {
-        if (!may_wrap || produced_by(indices, OP_ARGMAX)) return indices;
+        if (!may_wrap || produced_by(indices, OP_ARGMAX) || produced_by(indices, OP_TOP_K))
+            return indices;
         Value *is_negative = make_compare(call, IS_LESS, indices, make_scalar(call, I32, 0));
         return make_where(call, is_negative, make_with_number(call, OP_ADD, indices, size),
                           indices);
@@ -150,10 +151,9 @@ static Value *lower_index_select(Call *call) {
     return as_result(call, gathered(call, x, axis, arg_indices(call, x, axis)));
 }
 
-static Value *lower_gather(Call *call) {
-    Value *x = arg_tensor(call, "self");
-    int axis = arg_indexed_axis(call, x), rank = x->shape.rank, strides[MAX_RANK];
-    Value *indices = arg_indices(call, x, axis), *offsets = make_scalar(call, I32, 0);
+Value *make_taken_along(Call *call, Value *x, int axis, Value *indices) {
+    int rank = x->shape.rank, strides[MAX_RANK];
+    Value *offsets = make_scalar(call, I32, 0);
     require(call, indices->shape.rank == rank && call->result.shape.rank == rank,
             "indices of its own rank");
     shape_strides(&x->shape, strides);
@@ -166,6 +166,12 @@ static Value *lower_gather(Call *call) {
     indices =
         make_binary(call, OP_ADD, make_with_number(call, OP_MUL, indices, strides[axis]), offsets);
     return make_gather(call, build_reshape(call->b, x, SHAPE(value_elements(x))), 0, indices);
+}
+
+static Value *lower_gather(Call *call) {
+    Value *x = arg_tensor(call, "self");
+    int axis = arg_indexed_axis(call, x);
+    return make_taken_along(call, x, axis, arg_indices(call, x, axis));
 }
 
 // x[indices] as one gather: the indexed axes are brought together and merged.

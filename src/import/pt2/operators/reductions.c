@@ -36,14 +36,22 @@ static Value *lower_extreme_and_position(Call *call) {
     return lower_position(call);
 }
 
-static Value *lower_topk(Call *call) {
-    if (arg_int(call, "k", 1) != 1) refuse(call, "it takes more than one element");
-    Value *x = arg_float(call, "self");
+enum { TOPK, SORT, ARGSORT };
+
+static Value *lower_ranking(Call *call) {
+    Value *x = arg_tensor(call, "self");
     if (!x->shape.rank) refuse(call, "its input is a scalar");
     int axis = arg_axis(call, "dim", -1, x->shape.rank);
-    bool largest = arg_flag(call, "largest", true);
-    add_result(call, make_reduce(call, largest ? OP_REDUCE_MAX : OP_REDUCE_MIN, x, axis));
-    return BUILD(call->b, OP_ARGMAX, ATTRIBUTES(.axis = axis), largest ? x : make_negated(call, x));
+    bool largest = call->variant == TOPK ? arg_flag(call, "largest", true)
+                                         : arg_flag(call, "descending", false);
+    Attributes a = ATTRIBUTES(.axis = axis, .shape = call->result.shape, .reversed = !largest);
+    bool is_argmax = largest && a.shape.dims[axis] == 1;
+    Value *positions = is_argmax ? BUILD(call->b, OP_ARGMAX, ATTRIBUTES(.axis = axis), x)
+                                 : BUILD(call->b, OP_TOP_K, a, x);
+    if (call->variant != ARGSORT)
+        add_result(call, is_argmax ? make_reduce(call, OP_REDUCE_MAX, x, axis)
+                                   : make_taken_along(call, x, axis, positions));
+    return positions;
 }
 
 enum { ROOT = 1, WITH_MEAN = 2 };
@@ -168,7 +176,9 @@ const Operator reduction_operators[] = {
     {"argmin", lower_position, OP_REDUCE_MIN},
     {"max.dim", lower_extreme_and_position, OP_REDUCE_MAX},
     {"min.dim", lower_extreme_and_position, OP_REDUCE_MIN},
-    {"topk", lower_topk},
+    {"topk", lower_ranking, TOPK},
+    {"sort sort.stable", lower_ranking, SORT},
+    {"argsort argsort.stable", lower_ranking, ARGSORT},
     {"var var.dim var.correction", lower_variance},
     {"std std.dim std.correction", lower_variance, ROOT},
     {"var_mean var_mean.dim var_mean.correction", lower_variance, WITH_MEAN},
