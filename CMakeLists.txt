@@ -29,7 +29,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET libzip jansson openblas stb libmd)
+pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET libzip jansson openblas stb libcrypto zlib)
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      runtime/* boards/* src/device/plugin/*)

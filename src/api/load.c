@@ -1,8 +1,9 @@
 // Reads a model of any kind, told by its contents.
-#include <sha2.h>
+#include <openssl/sha.h>
 #include <string.h>
 
 #include "api/pipeline.h"
+#include "base/writer.h"
 #include "emit/wick_file.h"
 #include "import/pt2/pt2.h"
 #include "import/pte/pte.h"
@@ -58,14 +59,21 @@ static Program *import(Pool *scratch, const char *path, Bytes file) {
     return program;
 }
 
+static const char *sha256_of(Pool *pool, Bytes file) {
+    uint8_t digest[SHA256_DIGEST_LENGTH] = {0};
+    SHA256(file.data, file.size, digest);
+    Writer text = {pool};
+    for (size_t i = 0; i < sizeof digest; i++) write_text(&text, "%02x", digest[i]);
+    return written_text(&text);
+}
+
 Program *load_program(Context *cx, const char *path) {
     Pool *scratch = pool_new(cx);
     Bytes file = file_read(scratch, path);
     Program *program = import(scratch, path, file);
     // A .wick file still stands for the model that it was compiled from.
     if (!program->source_path) {
-        char *hash = pool_alloc(program->pool, SHA256_DIGEST_STRING_LENGTH, 1);
-        program->source_hash = SHA256Data(file.data, file.size, hash);
+        program->source_hash = sha256_of(program->pool, file);
         program->source_path = path_absolute(program->pool, path);
     }
     pool_free(scratch);

@@ -8,14 +8,23 @@ typedef struct MapEntry {
     void *value;
 } MapEntry;
 
+static uint64_t mixed(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 32;
+}
+
+// A key may be a layer's weights. Separate lanes do not wait for each other's multiplies.
 static uint64_t hash_of(Bytes key) {
-    uint64_t hash = key.size;
-    for (size_t at = 0; at < key.size; at += 8) {
-        uint64_t word = 0;
-        memcpy(&word, key.data + at, MIN(8, key.size - at));
-        hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-        hash ^= hash >> 32;
+    enum { LANES = 4 };
+    uint64_t lanes[LANES] = {0}, words[LANES], hash = key.size;
+    size_t at = 0;
+    for (; at + sizeof words <= key.size; at += sizeof words) {
+        memcpy(words, key.data + at, sizeof words);
+        for (int i = 0; i < LANES; i++) lanes[i] = mixed(lanes[i], words[i]);
     }
+    memset(words, 0, sizeof words);
+    if (at < key.size) memcpy(words, key.data + at, key.size - at);
+    for (int i = 0; i < LANES; i++) hash = mixed(hash, mixed(lanes[i], words[i]));
     return hash | UINT64_C(1) << 63;
 }
 

@@ -30,3 +30,7 @@ typedef struct {
     uint32_t record_bytes, text_bytes; // each with a zero byte at its end
     uint32_t blob_bytes;
 } HostHeader;
+
+// Of what follows a header's checksum, up to `bytes` from the header's start. It equals
+// wick_crc32(), which is made to be small and not quick.
+uint32_t checksum_after(const uint32_t *checksum, const void *header, size_t bytes);

@@ -1,5 +1,6 @@
 #include <jansson.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "emit/c.h"
 #include "emit/wick_file.h"
@@ -7,6 +8,11 @@
 
 static _Noreturn void fail_damaged(Context *cx, const char *cause) {
     fail(cx, "the .wick file is damaged: %s; copy or compile it again", cause);
+}
+
+uint32_t checksum_after(const uint32_t *checksum, const void *header, size_t bytes) {
+    const uint8_t *start = (const uint8_t *)(checksum + 1), *end = (const uint8_t *)header + bytes;
+    return (uint32_t)crc32_z(0, start, (size_t)(end - start));
 }
 
 // Takes the next aligned section off the front.
@@ -31,7 +37,8 @@ static const wick_file_header *take_device_part(Context *cx, Bytes *rest) {
     if (rest->size < sizeof *header || header->bytes < sizeof *header)
         fail_damaged(cx, "it is cut short");
     take(cx, rest, header->bytes);
-    if (header->checksum != wick_file_checksum(header)) fail_damaged(cx, "its checksum is wrong");
+    if (header->checksum != checksum_after(&header->checksum, header, header->bytes))
+        fail_damaged(cx, "its checksum is wrong");
     return header->version == WICK_FORMAT_VERSION ? header : NULL;
 }
 
@@ -44,8 +51,7 @@ static const HostHeader *take_host_header(Context *cx, Bytes *rest) {
     if (header->version != HOST_VERSION)
         fail(cx,
              "the .wick file is from a later release; update wick, or compile the source again");
-    if (header->checksum !=
-        wick_crc32(&header->record_bytes, bytes - offsetof(HostHeader, record_bytes)))
+    if (header->checksum != checksum_after(&header->checksum, header, bytes))
         fail_damaged(cx, "it is cut short, or its graph's checksum is wrong");
     return header;
 }

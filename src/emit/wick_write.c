@@ -120,7 +120,7 @@ static void write_device_part(Writer *out, const Plan *plan) {
     header.initial_state.count = CEIL_DIV(state.size, sizeof(uint32_t));
     header.bytes = add_aligned(out, NULL, 0, WICK_FILE_ALIGN);
     wick_file_header *written = memcpy(out->data, &header, sizeof header);
-    written->checksum = wick_file_checksum(written);
+    written->checksum = checksum_after(&written->checksum, written, written->bytes);
 }
 
 static void write_host_part(Writer *out, const char *record, const Program *stored) {
@@ -132,8 +132,7 @@ static void write_host_part(Writer *out, const char *record, const Program *stor
     add_aligned(out, written_text(&text), header.text_bytes, WICK_FILE_ALIGN);
     add_aligned(out, blob.data, blob.size, WICK_FILE_ALIGN);
     HostHeader *written = (HostHeader *)out->data;
-    written->checksum =
-        wick_crc32(&written->record_bytes, out->size - offsetof(HostHeader, record_bytes));
+    written->checksum = checksum_after(&written->checksum, written, out->size);
 }
 
 Bytes emit_wick_file(Pool *pool, const Plan *plan, const Program *stored, const char *name) {

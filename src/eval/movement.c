@@ -33,15 +33,18 @@ static int source_index(const Node *node, int axis, int index, int size) {
 }
 
 static void copy_blocks(Rearrangement *r, int axis, const char *from) {
-    if (axis == MAX_RANK || !r->offsets[axis]) {
-        memcpy(r->out, from ? from : r->filler, r->bytes);
-        r->out += r->bytes;
-        return;
+    const int *offsets = r->offsets[axis];
+    size_t bytes = r->bytes, element_bytes = r->element_bytes;
+    bool is_last = axis + 1 == r->shape.rank;
+    char *out = r->out;
+    for (int i = 0, count = r->shape.dims[axis]; i < count; i++) {
+        const char *source = from && offsets[i] >= 0 ? from + offsets[i] * element_bytes : NULL;
+        if (is_last)
+            copy_element(out + i * bytes, source ? source : r->filler, bytes);
+        else
+            copy_blocks(r, axis + 1, source);
     }
-    for (int i = 0; i < r->shape.dims[axis]; i++) {
-        int offset = r->offsets[axis][i];
-        copy_blocks(r, axis + 1, from && offset >= 0 ? from + offset * r->element_bytes : NULL);
-    }
+    if (is_last) r->out += r->shape.dims[axis] * bytes;
 }
 
 static char *filler_of(const Call *call, int count) {
@@ -83,7 +86,10 @@ void evaluate_rearrangement(const Call *call) {
     }
     r.bytes = block * r.element_bytes;
     r.filler = node->op == OP_PAD ? filler_of(call, block) : r.out;
-    copy_blocks(&r, 0, call->inputs[0]);
+    if (r.shape.rank)
+        copy_blocks(&r, 0, call->inputs[0]);
+    else
+        memcpy(r.out, call->inputs[0], r.bytes);
 }
 
 void evaluate_concat(const Call *call) {

@@ -2,6 +2,8 @@
 // exactly, so that one loop serves every type.
 #pragma once
 
+#include <string.h>
+
 #include "eval/eval.h"
 #include "ir/arithmetic.h"
 
@@ -51,6 +53,16 @@ typedef struct {
 } Walk;
 Walk walk_start(const Shape *shape, const Shape *const *operands, int count);
 bool walk_next(Walk *walk);
+
+// Constant sizes need no call.
+static inline void copy_element(void *to, const void *from, size_t bytes) {
+    switch (bytes) {
+    case 1: memcpy(to, from, 1); break;
+    case 2: memcpy(to, from, 2); break;
+    case 4: memcpy(to, from, 4); break;
+    default: memcpy(to, from, bytes);
+    }
+}
 
 static inline bool is_float(const Call *call) {
     return node_result(call->node)->type == F32;

@@ -1,5 +1,6 @@
 // Operators that make each element from the matching elements of their operands.
 #include "eval/operators.h"
+#include "eval/vectors.h"
 
 typedef struct {
     const Node *node;
@@ -30,7 +31,8 @@ static double wrapped_product(double a, double b) {
     break
 
 // For floats, and for integers where the operator rescales nothing. The result replaces `a`.
-static void apply_plain(const Node *node, int count, double *a, const double *b, const double *c) {
+WIDE_VECTORS static void apply_plain(const Node *node, int count, double *a, const double *b,
+                                     const double *c) {
     const Attributes *at = &node->attributes;
     Type type = node_result(node)->type;
     switch (node->op) {
@@ -82,7 +84,8 @@ static double look_up(const Constants *k, double x) {
     return entry - node_result(k->node)->quant.zero_point;
 }
 
-static void apply_rescaled(const Constants *k, int count, double *a, const double *b) {
+WIDE_VECTORS static void apply_rescaled(const Constants *k, int count, double *restrict a,
+                                        const double *b) {
     switch (k->node->op) {
     case OP_MUL: EACH(rescale_narrow(k->node, (int64_t)a[i] * (int64_t)b[i], k->product));
     case OP_DIV: EACH(divide_codes(k, (int64_t)a[i], (int64_t)b[i]));

@@ -1,6 +1,7 @@
 // Operators that combine a window or whole axes: pools, bilinear resize, reductions and argmax.
 #include "eval/operators.h"
 #include "eval/patches.h"
+#include "eval/vectors.h"
 
 static void fill(double *run, int count, double number) {
     for (int i = 0; i < count; i++) run[i] = number;
@@ -11,7 +12,7 @@ static double identity_of(Op op) {
     return op == OP_REDUCE_MAX || op == OP_MAX_POOL ? -INFINITY : 0;
 }
 
-static void accumulate(Op op, double *totals, int step, const double *run, int count) {
+WIDE_VECTORS static void accumulate(Op op, double *totals, int step, const double *run, int count) {
     if (op == OP_REDUCE_MIN)
         for (int i = 0; i < count; i++) totals[i * step] = MIN(totals[i * step], run[i]);
     else if (op == OP_REDUCE_MAX || op == OP_MAX_POOL)
@@ -37,18 +38,18 @@ static void average(const Node *node, double *sums, int channels, int count) {
 
 void evaluate_pool(const Call *call) {
     const Node *node = call->node;
-    const int *window = node->attributes.window;
+    Window window = window_of(call->pool, node, node->attributes.window);
     int channels = shape_last(&node_result(node)->shape);
-    int *sources = NEW_ARRAY(call->pool, int, (size_t)window[0] * window[1]);
     double *run = NEW_ARRAY(call->pool, double, 2 * channels), *totals = run + channels;
     Sink sink = sink_of(call, 0);
-    for (int position = 0; position < value_elements(node_result(node)) / channels; position++) {
+    for (int position = 0, end = value_elements(node_result(node)) / channels; position < end;
+         position++) {
         fill(totals, channels, identity_of(node->op));
-        tap_sources(node, window, position, sources);
+        window_move(&window, position);
         int count = 0;
-        for (size_t tap = 0; tap < (size_t)window[0] * window[1]; tap++) {
-            if (sources[tap] < 0) continue;
-            load_run(call, 0, (size_t)sources[tap] * channels, 1, channels, run);
+        for (int tap = 0; tap < window.taps; tap++) {
+            if (window.sources[tap] < 0) continue;
+            load_run(call, 0, (size_t)window.sources[tap] * channels, 1, channels, run);
             accumulate(node->op, totals, 1, run, channels);
             count++;
         }

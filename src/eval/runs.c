@@ -1,10 +1,12 @@
 // Reading, writing and walking tensors in runs.
 #include "eval/operators.h"
+#include "eval/vectors.h"
 
 #define LOAD(Element)                                                                              \
     for (int i = 0; i < count; i++) run[i] = (double)((const Element *)data)[i * step] - zero_point
 
-void load_run(const Call *call, int input, size_t first, int step, int count, double *run) {
+WIDE_VECTORS void load_run(const Call *call, int input, size_t first, int step, int count,
+                           double *run) {
     const Value *value = node_input(call->node, input);
     const void *data = (const char *)call->inputs[input] + first * type_info[value->type].bytes;
     double zero_point = value->quant.zero_point;
@@ -51,7 +53,7 @@ Sink sink_of(const Call *call, int output) {
         ((Element *)data)[i] = (Element)(Through)(max < number ? max : number);                    \
     }
 
-void store_run(const Sink *sink, size_t first, int count, const double *run) {
+WIDE_VECTORS void store_run(const Sink *sink, size_t first, int count, const double *run) {
     void *data = (char *)sink->data + first * type_info[sink->type].bytes;
     double zero_point = sink->zero_point, min = sink->min, max = sink->max;
     switch (sink->type) {

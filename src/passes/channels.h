@@ -10,9 +10,9 @@ typedef struct {
 } Filters;
 Filters filters_of(const Node *layer);
 
-// The input channel that weight `index` of a filter multiplies.
-static inline int filter_input(const Filters *filters, int filter, int index) {
-    return filter / filters->group_filters * filters->group_inputs + index % filters->group_inputs;
+// A filter's weights go round and round the `group_inputs` input channels that start here.
+static inline int first_input(const Filters *filters, int filter) {
+    return filter / filters->group_filters * filters->group_inputs;
 }
 
 bool is_layer(const Node *node); // conv, conv_transpose or linear

@@ -138,7 +138,7 @@ static bool fold_into_consumer(Graph *graph, Node *layer) {
     for (int filter = 0; filter < filters.count; filter++) {
         double sum = bias[filter];
         for (int i = 0; i < filters.depth; i++, weights++) {
-            int channel = filter_input(&filters, filter, i);
+            int channel = first_input(&filters, filter) + i % filters.group_inputs;
             sum += *weights * offset_at(&affine, channel);
             *weights *= scale_at(&affine, channel);
         }

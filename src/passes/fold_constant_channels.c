@@ -63,23 +63,28 @@ static int64_t code_for_sum(const Node *layer, int filter, double sum) {
 static bool fold_filter(const Node *layer, const Channel *inputs, int filter, int8_t *weights,
                         double *bias) {
     Filters filters = filters_of(layer);
+    inputs += first_input(&filters, filter);
     double constant = *bias, low = 0, high = 0;
-    bool fixed = true;
-    for (int i = 0; i < filters.depth; i++) {
-        const Channel *in = &inputs[filter_input(&filters, filter, i)];
-        if (in->low == in->high) {
-            constant += weights[i] * in->low;
-            continue;
+    bool fixed = true, reads_constants = false;
+    for (const int8_t *tap = weights; tap < weights + filters.depth; tap += filters.group_inputs) {
+        for (int c = 0; c < filters.group_inputs; c++) {
+            const Channel *in = &inputs[c];
+            double at_low = tap[c] * in->low, at_high = tap[c] * in->high;
+            if (in->low == in->high) {
+                constant += at_low;
+                reads_constants = true;
+                continue;
+            }
+            low += MIN(at_low, at_high);
+            high += at_low + at_high - MIN(at_low, at_high);
+            fixed &= in->fixed | !tap[c];
         }
-        low += weights[i] * (weights[i] < 0 ? in->high : in->low);
-        high += weights[i] * (weights[i] < 0 ? in->low : in->high);
-        fixed &= in->fixed || !weights[i];
     }
     if (!fits_int32(constant + low) || !fits_int32(constant + high)) return fixed;
     bool saturated =
         code_for_sum(layer, filter, constant + low) == code_for_sum(layer, filter, constant + high);
-    for (int i = 0; i < filters.depth; i++) {
-        const Channel *in = &inputs[filter_input(&filters, filter, i)];
+    for (int i = 0; (saturated || reads_constants) && i < filters.depth; i++) {
+        const Channel *in = &inputs[i % filters.group_inputs];
         if (saturated || in->low == in->high) weights[i] = 0;
     }
     *bias = constant;

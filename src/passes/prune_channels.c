@@ -70,9 +70,12 @@ static void trace_layer(const Pruner *p, const Node *layer) {
     Member *x = member_of(p, node_input(layer, 0)), *y = member_of(p, node_result(layer));
     Filters filters = filters_of(layer);
     const int8_t *weights = node_input(layer, 1)->data;
-    for (int f = 0; f < filters.count; f++)
-        for (int i = 0; y->read[f] && i < filters.depth; i++)
-            if (weights[f * filters.depth + i]) x->read[filter_input(&filters, f, i)] = true;
+    for (int f = 0; f < filters.count; f++) {
+        bool *read = x->read + first_input(&filters, f);
+        for (int tap = 0; y->read[f] && tap < filters.depth; tap += filters.group_inputs)
+            for (int c = 0; c < filters.group_inputs; c++)
+                read[c] |= weights[f * filters.depth + tap + c] != 0;
+    }
     if (layer->attributes.groups > 1) join(y, x);
     if (layer->attributes.groups > 1 && !is_depthwise(layer)) pin(p, y->value);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "eval/patches.h"
+#include "eval/vectors.h"
 #include "quant/draft.h"
 
 enum { BLOCK = 1024, MANTISSA_SHIFT = 18, FIRST_BIN = (127 - OCTAVES / 2) * BINS_PER_OCTAVE };
@@ -68,7 +69,7 @@ static void note_number(Statistics *s, float number) {
 
 // Written so that it vectorises: floats of one sign are ordered as their bits are. Zeros take turns
 // among the unread bins, so that a run of them does not wait on one counter.
-static void count_block(Statistics *s, const float *data, int count) {
+WIDE_VECTORS static void count_block(Statistics *s, const float *data, int count) {
     int32_t bits[BLOCK], bins[BLOCK], tops[2] = {0};
     memcpy(bits, data, count * sizeof *data);
     for (int i = 0; i < count; i++) {
@@ -99,6 +100,11 @@ static void note_row_tops(Statistics *s, const float *data, int count, int chann
     }
 }
 
+WIDE_VECTORS static void add_rows(Statistics *s, const float *data, int count, int channels) {
+    for (int first = 0; first < count; first += channels, s->rows++)
+        for (int c = 0; c < channels; c++) s->sums[c] += data[first + c];
+}
+
 static uint32_t scrambled(uint32_t number) {
     number = (number ^ number >> 15) * 0x9e3779b1U;
     return number ^ number >> 13;
@@ -116,15 +122,16 @@ static void sample_patches(const Worker *w, const Node *node, const PatchSample 
     for (int row = first; row < end; row++) {
         int from = (int)((int64_t)(row - first) * patches.positions / (end - first));
         int to = (int)((int64_t)(row - first + 1) * patches.positions / (end - first));
-        int position = from + (int)(scrambled(row) % (to - from));
-        for (int group = 0; group < patches.groups; group++)
-            gather_patch(&patches, x, sizeof(float), group, position,
-                         sample->data + ((size_t)row * patches.groups + group) * patches.length);
+        window_move(&patches.window, from + (int)(scrambled(row) % (to - from)));
+        for (size_t group = 0; group < (size_t)patches.groups; group++)
+            gather_patch(&patches, x, sizeof(float), (int)group,
+                         sample->data + (group * sample->rows + row) * patches.length);
     }
     pool_free(pool);
 }
 
-static void survey_value(Statistics *s, const Value *value, float *numbers, Range clamp) {
+WIDE_VECTORS static void survey_value(Statistics *s, const Value *value, float *numbers,
+                                      Range clamp) {
     int count = value_elements(value), channels = shape_last(&value->shape);
     for (int first = 0; s->lows && first < count; first += channels, s->rows++)
         widen_channels(s->lows, s->highs, numbers + first, numbers + first, channels);
@@ -142,7 +149,7 @@ static void observe(void *user, const Value *value, const void *data) {
         return;
     }
     s->seen = true;
-    for (int i = 0; !value->producer && i < count; i++) {
+    for (int i = 0; !value->producer && !s->varies && i < count; i++) {
         double number = element_get(value->type, data, i);
         if (isnan(s->first)) s->first = number;
         s->varies |= number != s->first;
@@ -151,8 +158,7 @@ static void observe(void *user, const Value *value, const void *data) {
     for (int first = 0; first < count; first += BLOCK)
         count_block(s, numbers + first, MIN(count - first, BLOCK));
     if (feeds(value, is_softmax)) note_row_tops(s, numbers, count, channels);
-    for (int first = 0; s->sums && first < count; first += channels, s->rows++)
-        for (int c = 0; c < channels; c++) s->sums[c] += numbers[first + c];
+    if (s->sums) add_rows(s, numbers, count, channels);
     const PatchSample *patches = &facts_of(w->job->draft, value)->patches;
     if (patches->rows) sample_patches(w, value->producer, patches);
 }

@@ -24,7 +24,7 @@ typedef struct {
     int64_t rows;        // in each sum
 } Statistics;
 
-// Some of the patches that a weighted layer read: rows of every group's patch in turn.
+// Some of the patches that a weighted layer read: each group's rows in turn.
 typedef struct {
     float *data;
     int rows, width;

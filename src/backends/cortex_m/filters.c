@@ -1,5 +1,7 @@
 #include "backends/cortex_m/filters.h"
 
+#include "eval/vectors.h"
+
 int filter_size(const Job *job) {
     const wick_window *window = &job->window;
     return window->height * window->width * (job->kind == JOB_CONV ? window->in.channels : 1);
@@ -9,7 +11,7 @@ const int8_t *filter_weights(const Job *job, int channel) {
     return (const int8_t *)job->filters.weights + (size_t)channel * filter_size(job);
 }
 
-FilterSums filter_sums(const Job *job, int channel) {
+WIDE_VECTORS FilterSums filter_sums(const Job *job, int channel) {
     const int8_t *weights = filter_weights(job, channel);
     int64_t total = 0, positive = 0;
     for (int i = 0, count = filter_size(job); i < count; i++) {

@@ -39,8 +39,8 @@ static bool fits(const Staircase *s, int64_t pivot, int left_shift) {
 
 // The least sum that gives `code` or more, where `step` is the sums to one code.
 static int64_t threshold_of(const Staircase *s, int code, double step) {
-    int64_t sum =
-        (int64_t)CLAMP((code - s->zero_point - 0.5) * step, (double)s->low, (double)s->high);
+    int64_t sum = (int64_t)((code - s->zero_point - 0.5) * step) + (code > s->zero_point);
+    sum = CLAMP(sum, s->low, s->high);
     while (code_at(s, sum) < code) sum++;
     while (code_at(s, sum - 1) >= code) sum--;
     return sum;
