@@ -1,11 +1,8 @@
 // Checks the quantised outputs against the float ones, and raises layers to int16 until they pass.
-#include <string.h>
-
-#include "base/writer.h"
 #include "quant/compare.h"
 #include "quant/sensitivity.h"
 
-enum { NAMED_LAYERS = 5, FEWEST_CHECKED = 4 };
+enum { FEWEST_CHECKED = 4 };
 
 typedef struct {
     Draft *draft;
@@ -86,21 +83,11 @@ static Trial try_raising(const Search *search, int count) {
     return try_draft(search);
 }
 
-static void name_layer(Writer *out, const char **named, int *count, const char *label) {
-    for (int i = 0; i < *count; i++)
-        if (!strcmp(named[i], label)) return;
-    if (*count == NAMED_LAYERS) return;
-    write_text(out, *count ? ", %s" : "%s", label);
-    named[(*count)++] = label;
-}
-
 static const char *suspect_names(const Search *search, int most) {
-    Writer out = {search->draft->pool};
-    const char *named[NAMED_LAYERS];
-    int count = 0;
-    for (int i = 0; i < MIN(most, search->suspects.count); i++)
-        name_layer(&out, named, &count, search->suspects.items[i].label);
-    return written_text(&out);
+    LayerNames names = {{search->draft->pool}};
+    for (int i = 0; i < MIN(most, search->suspects.count) && names.count < NAMED_LAYERS; i++)
+        name_layer(&names, search->suspects.items[i].label);
+    return written_text(&names.text);
 }
 
 // With activations at their widest, the layers to blame are those where the signal falls furthest.
@@ -171,6 +158,8 @@ static Trial raise_fewest(Search *search, const Trial *first) {
 }
 
 Program *lower_accurately(Draft *draft, const Program *source) {
+    for (int id = 0; id < draft->values.count; id++)
+        if (draft->facts[id].needed == I16) raise_around(draft, draft->facts[id].group);
     if (draft->options->min_sqnr == -INFINITY) return lower_draft(draft);
     int limit = affordable_samples(draft, FEWEST_CHECKED);
     Search search = {draft, source, draft_sampling(draft, "checking accuracy", limit)};

@@ -37,17 +37,19 @@ static bool is_softmax(const Node *node) {
     return node->op == OP_SOFTMAX;
 }
 
-static void start_statistics(Pool *pool, Statistics *s, const Value *value, bool survey) {
+static void start_statistics(Pool *pool, Statistics *s, const Job *job, int id) {
+    const Value *value = job->draft->values.items[id];
     int channels = shape_last(&value->shape);
     *s = (Statistics){.first = NAN, .least_row_top = INFINITY};
     if (!is_activation(value)) return;
-    if (!survey) {
+    if (!job->survey) {
         s->histogram = NEW_ARRAY(pool, uint64_t, 2 * BINS_PER_SIGN);
         if (feeds(value, is_filter)) s->sums = NEW_ARRAY(pool, double, channels);
-    } else if (channels <= MAX_SURVEYED_CHANNELS) {
-        s->lows = NEW_ARRAY(pool, float, channels);
-        s->highs = NEW_ARRAY(pool, float, channels);
     }
+    if (channels > MAX_SURVEYED_CHANNELS || !(job->survey || job->draft->facts[id].part_of)) return;
+    s->lows = NEW_ARRAY(pool, float, channels);
+    s->highs = NEW_ARRAY(pool, float, channels);
+    for (int c = 0; c < channels; c++) s->lows[c] = INFINITY, s->highs[c] = -INFINITY;
 }
 
 static void widen_channels(float *restrict lows, float *restrict highs, const float *low,
@@ -92,16 +94,15 @@ WIDE_VECTORS static void count_block(Statistics *s, const float *data, int count
 }
 
 static void note_row_tops(Statistics *s, const float *data, int count, int channels) {
-    const float all_masked = -5000; // models mask with -10000, or with less
     for (int first = 0; first < count; first += channels) {
         float top = -INFINITY;
         for (int c = 0; c < channels; c++) top = MAX(top, data[first + c]);
-        if (top > all_masked) s->least_row_top = MIN(s->least_row_top, top);
+        if (top > MASK_LEVEL) s->least_row_top = MIN(s->least_row_top, top);
     }
 }
 
 WIDE_VECTORS static void add_rows(Statistics *s, const float *data, int count, int channels) {
-    for (int first = 0; first < count; first += channels, s->rows++)
+    for (int first = 0; first < count; first += channels)
         for (int c = 0; c < channels; c++) s->sums[c] += data[first + c];
 }
 
@@ -130,11 +131,12 @@ static void sample_patches(const Worker *w, const Node *node, const PatchSample 
     pool_free(pool);
 }
 
-WIDE_VECTORS static void survey_value(Statistics *s, const Value *value, float *numbers,
-                                      Range clamp) {
-    int count = value_elements(value), channels = shape_last(&value->shape);
-    for (int first = 0; s->lows && first < count; first += channels, s->rows++)
+WIDE_VECTORS static void survey_rows(Statistics *s, const float *numbers, int count, int channels) {
+    for (int first = 0; first < count; first += channels)
         widen_channels(s->lows, s->highs, numbers + first, numbers + first, channels);
+}
+
+WIDE_VECTORS static void clamp_in_place(float *numbers, int count, Range clamp) {
     for (int i = 0; clamp.low < clamp.high && i < count; i++)
         numbers[i] = CLAMP(numbers[i], clamp.low, clamp.high);
 }
@@ -144,8 +146,10 @@ static void observe(void *user, const Value *value, const void *data) {
     Statistics *s = &w->statistics[value->id];
     const float *numbers = data;
     int count = value_elements(value), channels = shape_last(&value->shape);
+    s->rows += count / channels;
+    if (s->lows) survey_rows(s, numbers, count, channels);
     if (w->job->survey) {
-        survey_value(s, value, (float *)data, w->job->clamps[value->id]); // the runner's own buffer
+        clamp_in_place((float *)data, count, w->job->clamps[value->id]); // the runner's own buffer
         return;
     }
     s->seen = true;
@@ -169,8 +173,7 @@ static void *start(void *user, Pool *pool) {
     Worker *w = NEW(pool, Worker);
     *w = (Worker){job, pool, runner_new(pool, job->draft->program)};
     w->statistics = NEW_ARRAY(pool, Statistics, values->count);
-    for (int id = 0; id < values->count; id++)
-        start_statistics(pool, &w->statistics[id], values->items[id], job->survey);
+    for (int id = 0; id < values->count; id++) start_statistics(pool, &w->statistics[id], job, id);
     return w;
 }
 
@@ -222,8 +225,7 @@ static void finish(void *state) {
 static void gather_statistics(Job job, const char *task, int limit) {
     Draft *draft = job.draft;
     for (int id = 0; id < draft->values.count; id++)
-        start_statistics(draft->pool, &draft->facts[id].statistics, draft->values.items[id],
-                         job.survey);
+        start_statistics(draft->pool, &draft->facts[id].statistics, &job, id);
     visit_samples(draft->program, draft_sampling(draft, task, limit),
                   (Visitor){&job, start, run, collect_sums, finish});
 }

@@ -124,6 +124,7 @@ static void measure(Worker *w, const Pair *pair, const void *source, const void 
         if (!(fabs(a) < 1e30)) continue; // a mask
         a = CLAMP(a, range.low, range.high);
         double error = real_at(value, quantised, i) - a;
+        if (a <= MASK_LEVEL && value->type == F32 && fabs(error) < -1e-3 * a) continue; // likewise
         moments->aa += a * a, moments->ae += a * error, moments->ee += error * error;
     }
 }

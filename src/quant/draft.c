@@ -1,5 +1,7 @@
 #include "quant/draft.h"
 
+#include <string.h>
+
 #include "base/map.h"
 
 bool is_activation(const Value *value) {
@@ -51,6 +53,17 @@ bool commutes_with_saturation(const Node *node) {
 bool is_absorbed(const Value *value) {
     const Node *user = value_only_user(value);
     return user && commutes_with_saturation(user);
+}
+
+void name_layer(LayerNames *names, const char *label) {
+    for (int i = 0; i < MIN(names->count, NAMED_LAYERS); i++)
+        if (!strcmp(names->named[i], label)) return;
+    if (names->count == NAMED_LAYERS) write_text(&names->text, " and others");
+    if (names->count < NAMED_LAYERS) {
+        write_text(&names->text, names->count ? ", %s" : "%s", label);
+        names->named[names->count] = label;
+    }
+    names->count++;
 }
 
 int *sets_new(Pool *pool, int count) {

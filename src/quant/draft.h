@@ -2,6 +2,7 @@
 // quantise.c calls the steps below in order.
 #pragma once
 
+#include "base/writer.h"
 #include "quant/encoding.h"
 #include "quant/quantise.h"
 #include "quant/sampling.h"
@@ -19,7 +20,7 @@ typedef struct {
     bool varies;                // and whether any other differs
     float least_row_top;        // for a softmax's input
     uint64_t *histogram;
-    float *lows, *highs; // by index of the last axis
+    float *lows, *highs; // by index of the last axis, in a survey and for an output's parts
     double *sums;        // likewise, for the input of a weighted layer
     int64_t rows;        // in each sum
 } Statistics;
@@ -54,10 +55,12 @@ typedef struct {
     // Of any float value.
     Encoding given; // by the source model, if it has a scale
     Statistics statistics;
-    float floor;         // lower numbers have the same effect as this, as in an attention mask
-    bool may_be_masked;  // it can reach the floor, even if calibration never saw that
-    Range ranges[2];     // the best for int8 and for int16
-    struct Group *group; // the values that share its encoding
+    float floor;          // lower numbers have the same effect as this, as in an attention mask
+    bool may_be_masked;   // it can reach the floor, even if calibration never saw that
+    Range ranges[2];      // the best for int8 and for int16
+    const Value *part_of; // the output that takes its numbers as they are
+    Type needed;          // for its small numbers not to drown
+    struct Group *group;  // the values that share its encoding
 } Facts;
 
 typedef struct {
@@ -80,8 +83,10 @@ void check_weights(const Draft *draft);
 void survey_channels(Draft *draft); // for equalise(): only `lows` and `highs`, before any clamp
 void equalise(Draft *draft);
 void plan_patch_samples(Draft *draft);
+void find_output_parts(Draft *draft);
 void calibrate(Draft *draft);
 void choose_ranges(Draft *draft);
+void keep_drowned_numbers(Draft *draft); // those that need int16 get it in lower_accurately()
 void round_weights(Draft *draft);
 void group_values(Draft *draft);
 void choose_encodings(Draft *draft);
@@ -118,6 +123,15 @@ bool is_dequantiser(const Node *node);           // and the reverse
 bool commutes_with_saturation(const Node *node); // and keeps its input's scale
 // Its one user does, so only that user's result needs to fit in the range.
 bool is_absorbed(const Value *value);
+
+// The first few different layers, for a message.
+enum { NAMED_LAYERS = 5 };
+typedef struct {
+    Writer text;
+    const char *named[NAMED_LAYERS];
+    int count;
+} LayerNames;
+void name_layer(LayerNames *names, const char *label);
 
 // Disjoint sets, where parents[i] == i marks the one that stands for its set.
 int *sets_new(Pool *pool, int count);

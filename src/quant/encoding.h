@@ -12,6 +12,8 @@ static inline bool encoding_equal(Encoding a, Encoding b) {
     return a.type == b.type && quant_equal(&a.quant, &b.quant);
 }
 
+#define MASK_LEVEL (-5000) // models mask with -10000, or with less
+
 typedef struct {
     float low, high;
 } Range;

@@ -127,6 +127,9 @@ static Range clamped_range(const Value *value, const Statistics *s, int channel)
 // them apart.
 static void limit_gains(const Channels *ch, const Value *value) {
     const Statistics *s = &facts_of(ch->draft, value)->statistics;
+    // Every encoding holds zero.
+    for (int c = 0; c < channel_count(value); c++)
+        s->lows[c] = fminf(s->lows[c], 0), s->highs[c] = fmaxf(s->highs[c], 0);
     Range room = {0, 0};
     float widest = 0;
     for (int c = 0; c < channel_count(value); c++) {

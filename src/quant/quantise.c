@@ -1,6 +1,5 @@
 #include "quant/quantise.h"
 
-#include "base/writer.h"
 #include "quant/draft.h"
 
 static bool has_floats(const Graph *graph) {
@@ -89,6 +88,7 @@ static void check_outputs(const Draft *draft, const Graph *graph, const Dataset 
 static void learn_from_data(Draft *draft) {
     if (refines(draft, REFINE_EQUALISATION) && !draft->has_given) equalise(draft);
     if (refines(draft, REFINE_ROUNDING)) plan_patch_samples(draft);
+    find_output_parts(draft);
     calibrate(draft);
     choose_ranges(draft);
     for (int i = 0; i < draft->program->methods.count; i++) {
@@ -97,25 +97,23 @@ static void learn_from_data(Draft *draft) {
         note_constant_inputs(draft, draft->program->methods.items[i], draft->data[i]);
         check_outputs(draft, draft->program->methods.items[i], draft->data[i]);
     }
+    keep_drowned_numbers(draft);
     round_weights(draft);
 }
 
 static void note_float_layers(const Draft *draft) {
-    enum { NAMED = 5 };
-    Writer names = {draft->pool};
-    int count = 0;
+    LayerNames names = {{draft->pool}};
     FOR_EACH_DRAFT_NODE (node, draft) {
         if (!touches_floats(node) || node->op == OP_CONVERT ||
             node_facts(draft, node)->precision == F32 || working_type(draft, node) != F32)
             continue;
-        if (count < NAMED) write_text(&names, count ? ", %s" : "%s", node_label(node));
-        if (count++ == NAMED) write_text(&names, " and others");
+        name_layer(&names, node_label(node));
     }
-    if (count)
+    if (names.count)
         note(draft->pool->cx,
              "the model gives no scales for %s, so they run in float; --calibrate would quantise "
              "them",
-             written_text(&names));
+             written_text(&names.text));
 }
 
 void quantise_program(Program *program, const QuantOptions *options) {

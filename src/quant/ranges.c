@@ -105,6 +105,11 @@ static Range bounds_of(const Value *value) {
     return (Range){MIN(node->attributes.min, 0), MAX(node->attributes.max, 0)};
 }
 
+// 16 bits have one to spare for data unlike the calibration's, but a table's 513 entries have not.
+static Range with_headroom(Range range, Range bounds) {
+    return (Range){MAX(2 * range.low, bounds.low), MIN(2 * range.high, bounds.high)};
+}
+
 static bool is_whole_count(const Value *value) {
     const Node *node = value->producer;
     return node && node->op == OP_CONVERT && !is_quantised(&node_input(node, 0)->quant);
@@ -123,9 +128,11 @@ static void choose_range(const Draft *draft, const Value *value) {
     Distribution *d = NEW(pool, Distribution);
     add_side(d, s, 0, seen.high, bounds.high);
     add_side(d, s, 1, -seen.low, floored ? -seen.low : -bounds.low);
-    weigh_errors(pool->cx, d, curve_of(value_only_user(value)), (seen.high - seen.low) / 255);
+    const Curve *curve = curve_of(value_only_user(value));
+    weigh_errors(pool->cx, d, curve, (seen.high - seen.low) / 255);
     for (int wide = 0; wide < 2; wide++) {
         facts->ranges[wide] = best_range(d, wide ? I16 : I8);
+        if (wide && !curve) facts->ranges[wide] = with_headroom(facts->ranges[wide], bounds);
         // The greatest scores are those that a softmax keeps.
         if (isfinite(facts->floor))
             facts->ranges[wide].high = MAX(facts->ranges[wide].high, seen.high);
