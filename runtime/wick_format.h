@@ -11,8 +11,6 @@ enum { WICK_FILE_ALIGN = 16, WICK_MAX_KERNELS = 64, WICK_MAX_RANK = 8 };
 /* What a program needs of the core. */
 enum { WICK_NEEDS_UNALIGNED = 1, WICK_NEEDS_DSP = 2, WICK_NEEDS_HELIUM = 4 };
 
-enum { WICK_FLOAT32, WICK_INT8, WICK_UINT8, WICK_INT16, WICK_INT32, WICK_INT64, WICK_BOOL };
-
 typedef struct {
     uint32_t offset, count;
 } wick_file_list;

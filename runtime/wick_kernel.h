@@ -11,8 +11,9 @@
 #include <stdint.h>
 
 enum { WICK_MAX_INPUTS = 3, WICK_MAX_PARAMS_BYTES = 256 };
+enum { WICK_FLOAT32, WICK_INT8, WICK_UINT8, WICK_INT16, WICK_INT32, WICK_INT64, WICK_BOOL };
 
-/* `params` and `constants` hold no pointers. They and `scratch` are aligned to 16 bytes.
+/* `params` and `constants` hold no pointers or padding. They and `scratch` are aligned to 16 bytes.
  * An operand points at the first of its rows that the call touches; see wick_rows_touched().
  * No element of the output overlaps an input's, unless the footprint says `in_place`. */
 typedef struct {

@@ -1,7 +1,5 @@
 #include "wick_loops.h"
 
-enum { INNER = WICK_LOOPS - 1 };
-
 static bool describe_operand(const uint32_t *size, const uint32_t *stride, uint32_t element_bytes,
                              wick_access *access) {
     uint32_t row_bytes = element_bytes;
@@ -24,7 +22,7 @@ bool wick_loops_describe(const wick_loops *loops, uint32_t output_bytes,
             return false;
     /* Each element has its own place in the output, which bounds the work by the memory. */
     uint32_t written = output_bytes;
-    for (int loop = INNER; loop >= 0; loop--) {
+    for (int loop = WICK_INNER; loop >= 0; loop--) {
         if (loops->size[loop] > 1 && loops->output_stride[loop] < written) return false;
         written = wick_size_sum(
             written, wick_size_product(loops->size[loop] - 1, loops->output_stride[loop]));
@@ -33,11 +31,12 @@ bool wick_loops_describe(const wick_loops *loops, uint32_t output_bytes,
 }
 
 static bool rows_continue(const wick_loops *loops) {
-    uint32_t count = loops->size[INNER];
+    uint32_t count = loops->size[WICK_INNER];
     bool continues = loops->size[1] == 1 && loops->size[2] == 1 &&
-                     loops->output_stride[0] == count * loops->output_stride[INNER];
+                     loops->output_stride[0] == count * loops->output_stride[WICK_INNER];
     for (int i = 0; i < WICK_MAX_INPUTS; i++)
-        continues = continues && loops->input_stride[i][0] == count * loops->input_stride[i][INNER];
+        continues =
+            continues && loops->input_stride[i][0] == count * loops->input_stride[i][WICK_INNER];
     return continues;
 }
 
@@ -54,7 +53,7 @@ void wick_loops_run(const wick_loops *loops, const wick_call *call,
                     void (*run)(const wick_call *call, const wick_span *span)) {
     bool as_one = rows_continue(loops);
     wick_span span;
-    span.count = loops->size[INNER] * (as_one ? call->row_count : 1);
+    span.count = loops->size[WICK_INNER] * (as_one ? call->row_count : 1);
     for (uint32_t row = 0; row < (as_one ? 1 : call->row_count); row++) {
         for (uint32_t outer = 0; outer < loops->size[1]; outer++) {
             span.output = (char *)call->output + offset_at(loops->output_stride, row, outer);

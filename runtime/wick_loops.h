@@ -4,7 +4,7 @@
 
 #include "wick_kernel.h"
 
-enum { WICK_LOOPS = 4 };
+enum { WICK_LOOPS = 4, WICK_INNER = WICK_LOOPS - 1 };
 
 /* Loop 0 counts the kernel's rows and the last is innermost. The others are merged as far as the
  * strides allow, and unused ones have size 1 and stride 0. Strides are in bytes; 0 broadcasts. */

@@ -5,8 +5,17 @@
 #include "ir/target.h"
 #include "wick_kernel.h"
 
+_Static_assert((int)WICK_FLOAT32 == F32 && (int)WICK_INT8 == I8 && (int)WICK_UINT8 == U8 &&
+                   (int)WICK_INT16 == I16 && (int)WICK_INT32 == I32 && (int)WICK_INT64 == I64 &&
+                   (int)WICK_BOOL == BOOL,
+               "the device numbers types as the IR does");
+
 struct Job;
 struct Variant;
+
+// Sets the params, constants and costs of a variant that has only its kernel, or returns false if
+// the job is not for that kernel.
+typedef bool Proposer(const struct Job *job, struct Variant *variant);
 
 // Code that several kernels call. Each counts it in its own size, and a program holds it once.
 typedef struct {
@@ -19,8 +28,7 @@ typedef struct Kernel {
     const char *source; // under runtime/; what it includes comes with it. Null for a user's kernel.
     wick_describe *describe;
     int job_kind; // a JobKind
-    // Sets the variant's params, constants and costs, or returns false if the job is not for it.
-    bool (*propose)(const struct Job *job, const struct Kernel *kernel, struct Variant *variant);
+    Proposer *propose;
     int code_bytes, stack_bytes; // upper bounds, with all that it calls; see docs/memory.md
     int setting;                 // for `propose`, when one function serves several rows
     const SharedCode *shared;    // may be null

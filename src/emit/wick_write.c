@@ -5,10 +5,7 @@
 #include "emit/wick_file.h"
 #include "ir/text.h"
 
-_Static_assert((int)F32 == WICK_FLOAT32 && (int)I8 == WICK_INT8 && (int)U8 == WICK_UINT8 &&
-                   (int)I16 == WICK_INT16 && (int)I32 == WICK_INT32 && (int)I64 == WICK_INT64 &&
-                   (int)BOOL == WICK_BOOL && (int)MAX_RANK == WICK_MAX_RANK,
-               "a port's type and shape are written as they are");
+_Static_assert((int)MAX_RANK == WICK_MAX_RANK, "a port's shape is written as it is");
 
 static uint32_t add_aligned(Writer *out, const void *data, size_t bytes, size_t align) {
     write_align(out, align);

@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "device/run.h"
 #include "emit/c.h"
+#include "support/application.h"
 
 static Firmware build_all(Pool *pool, FirmwareOptions options, Kernels kernels) {
     const char *folder = folder_temporary(pool);
@@ -63,7 +64,27 @@ static void no_kernel_passes_its_code_bytes(void **state) {
     assert_int_equal(oversized, 0);
 }
 
+// Params are copied whole into the output, where padding would differ from run to run.
+static void no_kernel_header_pads_a_struct(void **state) {
+    Pool *pool = *state;
+    Kernels kernels = kernels_for(pool, ISA_HELIUM);
+    add_npu_kernels(pool, &kernels);
+    OutputFiles files = emit_loader(pool, kernels.items, kernels.count);
+    const char *folder = folder_temporary(pool);
+    output_files_write(pool, files, folder);
+    Writer source = {pool};
+    write_text(&source, "#include \"wick_loader.h\"\n#pragma GCC diagnostic error \"-Wpadded\"\n");
+    for (int i = 0; i < files.count; i++)
+        if (path_has_extension(files.items[i].name, ".h"))
+            write_text(&source, "#include \"%s\"\n", files.items[i].name);
+    write_text(&source, "int main(void) { return 0; }");
+    FirmwareOptions options = {"cortex-m55"};
+    VEC_PUSH(pool, &options.flags, pool_format(pool, "-I%s", folder));
+    build_application(pool, options, written_text(&source));
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(no_kernel_passes_its_code_bytes)};
+    const struct CMUnitTest tests[] = {TEST(no_kernel_passes_its_code_bytes),
+                                       TEST(no_kernel_header_pads_a_struct)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,14 +21,14 @@ typedef struct {
     int32_t multiplier, offset;
 } wick_dsp_line_record;
 
-WICK_DECLARE_VARIANT(dsp_conv_line);
-WICK_DECLARE_VARIANT(dsp_conv_exact);
-WICK_DECLARE_VARIANT(dsp_conv_split);
+WICK_DECLARE_KERNEL(dsp_conv_line);
+WICK_DECLARE_KERNEL(dsp_conv_exact);
+WICK_DECLARE_KERNEL(dsp_conv_split);
 
 /* For int8 or int16 in and out, and any factor. The constants are all the exact records, then split
  * weights without records, and the last four channels do not overlap. 16-bit inputs keep their
  * order. */
-WICK_DECLARE_VARIANT(dsp_conv_general);
+WICK_DECLARE_KERNEL(dsp_conv_general);
 enum { WICK_DSP_CHUNK = 16 }; /* the channels whose sums the scratch holds */
 
 /* A window is widened as `parts` columns, one after another. It is one unless its rows have gaps;

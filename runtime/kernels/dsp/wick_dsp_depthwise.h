@@ -34,7 +34,7 @@ enum { WICK_DSP_DEPTHWISE_FRACTION_BITS = 9 };
     X(any_stride2_int16, 0, 0, 2, false, 2)
 
 #define WICK_DSP_DECLARE_DEPTHWISE(name, ...)                                                      \
-    WICK_DECLARE_VARIANT(dsp_depthwise_##name);                                                    \
+    WICK_DECLARE_KERNEL(dsp_depthwise_##name);                                                     \
     void wick_dsp_filter_##name(const wick_strip *strip);
 WICK_DSP_DEPTHWISE_VARIANTS(WICK_DSP_DECLARE_DEPTHWISE)
 

@@ -8,13 +8,13 @@
 
 #include "../scalar/wick_scalar_requantise.h"
 
-WICK_DECLARE_VARIANT(dsp_linear);
-WICK_DECLARE_VARIANT(dsp_linear_split);
+WICK_DECLARE_KERNEL(dsp_linear);
+WICK_DECLARE_KERNEL(dsp_linear_split);
 
 /* For the output of a ReLU: lists the inputs above -128 in the scratch, and reads only their
  * weights. Those go by input, with a halfword for each two channels. */
 enum { WICK_DSP_SKIPPING_DEPTH = 256 };
-WICK_DECLARE_VARIANT(dsp_linear_skipping);
+WICK_DECLARE_KERNEL(dsp_linear_skipping);
 
 /* An entry is the input plus 128, and above it the input's index. Zeros end the list. */
 void wick_dsp_list_inputs(const int8_t *in, int32_t count, uint16_t *list);

@@ -15,8 +15,9 @@ typedef struct {
     wick_matmul shape;
     wick_exact_record result;
     int8_t zero_points[2];
+    uint8_t unused[2];
 } wick_dsp_matmul_params;
 
-WICK_DECLARE_VARIANT(dsp_matmul);
+WICK_DECLARE_KERNEL(dsp_matmul);
 
 #endif

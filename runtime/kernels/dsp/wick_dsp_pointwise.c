@@ -29,11 +29,10 @@ int wick_dsp_mul(const wick_call *call) {
 #endif
 
 bool wick_dsp_add_describe(const void *params, wick_footprint *footprint) {
-    enum { INNER = WICK_LOOPS - 1 };
     const wick_pointwise *p = params;
     return wick_pointwise_describe(p, 2, footprint) && p->in_bytes == 1 && p->out_bytes == 1 &&
-           p->loops.output_stride[INNER] == 1 && p->loops.input_stride[0][INNER] == 1 &&
-           p->loops.input_stride[1][INNER] == 1;
+           p->loops.output_stride[WICK_INNER] == 1 && p->loops.input_stride[0][WICK_INNER] == 1 &&
+           p->loops.input_stride[1][WICK_INNER] == 1;
 }
 
 bool wick_dsp_mul_describe(const void *params, wick_footprint *footprint) {

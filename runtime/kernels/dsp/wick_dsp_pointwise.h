@@ -6,10 +6,10 @@
 
 /* ((a * weights[0] >> DROP) + (b * weights[1] >> DROP) + offset) >> SHIFT */
 enum { WICK_DSP_ADD_DROP = 8, WICK_DSP_ADD_SHIFT = 21 };
-WICK_DECLARE_VARIANT(dsp_add);
+WICK_DECLARE_KERNEL(dsp_add);
 
 /* As scalar_mul. */
-WICK_DECLARE_VARIANT(dsp_mul);
+WICK_DECLARE_KERNEL(dsp_mul);
 
 void wick_dsp_add_span(const wick_span *span, const int32_t *weights_and_offset);
 void wick_dsp_mul_span(const wick_span *span, const wick_exact_record *record,

@@ -4,10 +4,10 @@
 
 #include "../scalar/wick_scalar_pool.h"
 
-WICK_DECLARE_VARIANT(dsp_average_pool);
-WICK_DECLARE_VARIANT(dsp_max_pool);
-WICK_DECLARE_VARIANT(dsp_sum);
-WICK_DECLARE_VARIANT(dsp_max);
+WICK_DECLARE_KERNEL(dsp_average_pool);
+WICK_DECLARE_KERNEL(dsp_max_pool);
+WICK_DECLARE_KERNEL(dsp_sum);
+WICK_DECLARE_KERNEL(dsp_max);
 
 wick_adder wick_dsp_add_area;
 wick_maximiser wick_dsp_maximise_area;

@@ -1,4 +1,4 @@
-#include "../scalar/wick_scalar_core.h"
+#include "../wick_common.h"
 #if WICK_HAS_DSP
 #include "wick_dsp_asm.inc"
 

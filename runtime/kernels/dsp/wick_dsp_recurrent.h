@@ -3,9 +3,9 @@
 #define WICK_DSP_RECURRENT_H
 
 #include "../portable/wick_portable_recurrent.h"
-#include "../scalar/wick_scalar_core.h"
+#include "../wick_common.h"
 
-WICK_DECLARE_VARIANT(dsp_recurrent);
+WICK_DECLARE_KERNEL(dsp_recurrent);
 
 /* The sums of products over `words` times four elements, at least one word. */
 int32_t wick_dsp_dot_bytes(const int8_t *x, const int8_t *weights, int32_t words,

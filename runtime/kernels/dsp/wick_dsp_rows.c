@@ -8,8 +8,8 @@ static void begin(wick_dsp_row *row, const wick_call *call, const wick_sink *out
 }
 
 static void advance(wick_dsp_row *row, const wick_source *input, const wick_sink *output) {
-    row->in = (const char *)row->in + (row->count << (input->type == WICK_I16));
-    row->out = (char *)row->out + (row->count << (output->type == WICK_I16));
+    row->in = (const char *)row->in + (row->count << (input->type == WICK_INT16));
+    row->out = (char *)row->out + (row->count << (output->type == WICK_INT16));
 }
 
 int wick_dsp_softmax(const wick_call *call) {
@@ -21,7 +21,7 @@ int wick_dsp_softmax(const wick_call *call) {
                     wick_dsp_greatest(row.in, row.count);
         wick_softmax_scale scale = wick_softmax_scale_of(call, wick_dsp_sum_exps(&row));
         row.factor = scale.reciprocal, row.shift = scale.shift - 1;
-        (p->output.type == WICK_I16 ? wick_dsp_softmax_12 : wick_dsp_softmax_11)(&row);
+        (p->output.type == WICK_INT16 ? wick_dsp_softmax_12 : wick_dsp_softmax_11)(&row);
     }
     return 0;
 }
@@ -30,7 +30,7 @@ int wick_dsp_norm(const wick_call *call) {
     static wick_dsp_row_writer *const writers[2][2] = {{wick_dsp_norm_11, wick_dsp_norm_12},
                                                        {wick_dsp_norm_21, wick_dsp_norm_22}};
     const wick_portable_norm_params *p = call->params;
-    bool sixteen = p->input.type == WICK_I16;
+    bool sixteen = p->input.type == WICK_INT16;
     wick_dsp_row row;
     begin(&row, call, &p->output);
     row.table = call->constants;
@@ -42,7 +42,7 @@ int wick_dsp_norm(const wick_call *call) {
         wick_norm_scale scale = wick_norm_scale_of(call, sum, squares);
         row.centre = ((uint32_t)p->input.zero_point << row.left_shift) + (uint32_t)scale.mean;
         row.factor = (int32_t)(2 * (uint32_t)scale.gain);
-        writers[sixteen][p->output.type == WICK_I16](&row);
+        writers[sixteen][p->output.type == WICK_INT16](&row);
     }
     return 0;
 }
@@ -50,16 +50,16 @@ int wick_dsp_norm(const wick_call *call) {
 
 /* The bound on a row keeps its sum within 32 bits. */
 static bool takes(const wick_vectors *shape, const wick_source *input, const wick_sink *output) {
-    int32_t max = output->type == WICK_I16 ? INT16_MAX : INT8_MAX;
-    return shape->count <= 1 << 15 && (input->type == WICK_I8 || input->type == WICK_I16) &&
-           (output->type == WICK_I8 || output->type == WICK_I16) && output->max == max &&
+    int32_t max = output->type == WICK_INT16 ? INT16_MAX : INT8_MAX;
+    return shape->count <= 1 << 15 && (input->type == WICK_INT8 || input->type == WICK_INT16) &&
+           (output->type == WICK_INT8 || output->type == WICK_INT16) && output->max == max &&
            output->min == -max - 1;
 }
 
 bool wick_dsp_softmax_describe(const void *params, wick_footprint *footprint) {
     const wick_portable_softmax_params *p = params;
     return wick_portable_softmax_describe(params, footprint) &&
-           takes(&p->shape, &p->input, &p->output) && p->input.type == WICK_I8 && !p->lite;
+           takes(&p->shape, &p->input, &p->output) && p->input.type == WICK_INT8 && !p->lite;
 }
 
 bool wick_dsp_norm_describe(const void *params, wick_footprint *footprint) {

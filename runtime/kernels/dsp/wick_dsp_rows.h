@@ -4,10 +4,10 @@
 #define WICK_DSP_ROWS_H
 
 #include "../portable/wick_portable_rows.h"
-#include "../scalar/wick_scalar_core.h"
+#include "../wick_common.h"
 
-WICK_DECLARE_VARIANT(dsp_softmax); /* from int8, with 16-bit exps */
-WICK_DECLARE_VARIANT(dsp_norm);
+WICK_DECLARE_KERNEL(dsp_softmax); /* from int8, with 16-bit exps */
+WICK_DECLARE_KERNEL(dsp_norm);
 
 /* A result is ((x >> shift) + bias) >> 1, which rounds and adds the zero point. */
 typedef struct {

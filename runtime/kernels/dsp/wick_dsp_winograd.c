@@ -58,7 +58,7 @@ int wick_dsp_winograd(const wick_call *call) {
         corner first = next;
         uint32_t *end = inputs;
         /* Until the weights need it, their room holds a pixel of padding. */
-        wick_scalar_fill(filters, (uint8_t)layer->padding * 0x01010101U, 4 * (uint32_t)words);
+        wick_scalar_fill(filters, wick_repeated(layer->padding), 4 * (uint32_t)words);
         for (int32_t i = 0; i < layer->batch && next.y < (int32_t)call->row_count; i++) {
             transform_block(call, next, (const int8_t *)filters, end);
             end += words * (WICK_WINOGRAD_WORD_BYTES / 4);

@@ -19,7 +19,7 @@
  * [pair of channels][point][row], and of the weights as [pair of channels][point][row][channel]. */
 enum { WICK_WINOGRAD_SIDE = 4, WICK_WINOGRAD_WORD_BYTES = 288 };
 
-WICK_DECLARE_VARIANT(dsp_winograd);
+WICK_DECLARE_KERNEL(dsp_winograd);
 
 void wick_dsp_winograd_inputs(const int8_t *const pixels[6], uint32_t *row, int32_t words);
 /* Returns the end of the weights. */

@@ -5,7 +5,7 @@
  * r1: the pixel      r5: its step          r12: the skip to the next row, or the first pixel
  * r3: its sums       r7: the weights       r10: the biases, two slots before the first sums
  * r8: rows left, or where r10 ends         r9: the width + 1 */
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
     sums_fields
     fields WEIGHTS, PASSES, STEP, WIDTH_AND_ONE, ROW_SKIP, BIASES, NEXT_PASS, SOURCE, ROWS, LIMIT

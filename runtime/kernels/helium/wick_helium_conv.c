@@ -83,15 +83,14 @@ static bool describe(const wick_helium_conv_params *params, uint32_t element_byt
     wick_helium_axis axes[2];
     wick_helium_whole_axes(&params->window, params->turned, &axes[OUTER], &axes[INNER]);
     wick_helium_segments segments = wick_helium_conv_segments(params);
-    uint32_t segment_bytes = wick_helium_round_up(segments.bytes, 16);
+    uint32_t segment_bytes = wick_round_up(segments.bytes, 16);
     uint32_t channels = (uint32_t)params->window.out.channels;
     uint32_t filter_bytes =
         wick_size_product(segments.count, segment_bytes / params->element_bytes);
     uint32_t group_bytes =
         WICK_HELIUM_SLOT_BYTES + wick_helium_group_constant_bytes(&params->rescale);
     footprint->constant_bytes = wick_size_sum(
-        wick_size_product(wick_helium_round_up(channels, segment_bytes == 16 ? 4 : 2),
-                          filter_bytes),
+        wick_size_product(wick_round_up(channels, segment_bytes == 16 ? 4 : 2), filter_bytes),
         wick_size_product((channels + WICK_HELIUM_GROUP - 1) / WICK_HELIUM_GROUP, group_bytes));
     footprint->scratch_bytes = scratch_bytes(params, axes, segments.count, segment_bytes);
     footprint->input[0].overread = 15;
@@ -106,7 +105,7 @@ bool wick_helium_conv_i16_describe(const void *params, wick_footprint *footprint
     return describe(params, 2, footprint);
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 /* Where a tile's windows are. Along each axis, the bytes to the next pixel and the next tap. */
 typedef struct {
@@ -123,7 +122,7 @@ typedef struct {
     int8_t *spare;   /* scratch after the list of passes */
 } conv_state;
 
-static WICK_HELIUM_APART void stage_rows(conv_state *state, const int8_t *input, int8_t *to) {
+static WICK_APART void stage_rows(conv_state *state, const int8_t *input, int8_t *to) {
     const wick_helium_axis *outer = &state->axes[OUTER], *inner = &state->axes[INNER];
     int32_t height = extent(outer, state->count[OUTER], false);
     int32_t width = extent(inner, state->count[INNER], false);
@@ -134,7 +133,7 @@ static WICK_HELIUM_APART void stage_rows(conv_state *state, const int8_t *input,
     copy.to = to;
     copy.from = input + (outer->start + rows.first) * outer->in_step +
                 (inner->start + columns.first) * step;
-    copy.padding = wick_helium_repeated(state->params->input_zero_point);
+    copy.padding = wick_repeated(state->params->input_zero_point);
     copy.bytes = (columns.end - columns.first) * step;
     copy.rows = copy.bytes ? rows.end - rows.first : 0;
     copy.before = copy.rows ? rows.first * row_step + columns.first * step : height * row_step;
@@ -148,7 +147,7 @@ static WICK_HELIUM_APART void stage_rows(conv_state *state, const int8_t *input,
 }
 
 /* The slower way, for input that is not dense and for taps that are copied apart. */
-static WICK_HELIUM_APART void stage_pixels(conv_state *state, const int8_t *input, int8_t *to) {
+static WICK_APART void stage_pixels(conv_state *state, const int8_t *input, int8_t *to) {
     const wick_helium_axis *outer = &state->axes[OUTER], *inner = &state->axes[INNER];
     const uint8_t *split = state->params->split;
     source_view *view = &state->view;
@@ -162,7 +161,7 @@ static WICK_HELIUM_APART void stage_pixels(conv_state *state, const int8_t *inpu
         bytes *= size[i] * (split[i] ? axis->taps : 1);
     }
     view->first = to;
-    wick_helium_fill(to, wick_helium_repeated(state->params->input_zero_point), bytes, 1, 0);
+    wick_helium_fill(to, wick_repeated(state->params->input_zero_point), bytes, 1, 0);
     for (int32_t y = 0; y < (split[OUTER] ? outer->taps : 1); y++) {
         for (int32_t x = 0; x < (split[INNER] ? inner->taps : 1); x++) {
             int32_t top = outer->start + y * outer->dilation;
@@ -185,7 +184,7 @@ static WICK_HELIUM_APART void stage_pixels(conv_state *state, const int8_t *inpu
     }
 }
 
-static WICK_HELIUM_APART void gather(conv_state *state) {
+static WICK_APART void gather(conv_state *state) {
     source_view *view = &state->view;
     int32_t runs = state->params->joined ? 1 : state->axes[INNER].taps;
     int32_t tap_row_bytes = state->axes[INNER].taps * pixel_bytes(state->params);
@@ -240,8 +239,8 @@ static int32_t segments_along(const conv_state *state, int axis) {
     return one ? 1 : state->axes[axis].taps;
 }
 
-static WICK_HELIUM_APART void
-list_passes(const conv_state *state, const wick_helium_pass_table *tables, wick_helium_tile *tile) {
+static WICK_APART void list_passes(const conv_state *state, const wick_helium_pass_table *tables,
+                                   wick_helium_tile *tile) {
     const source_view *view = &state->view;
     int32_t rows = state->count[OUTER], width = state->count[INNER];
     tile->step = view->step[INNER];
@@ -264,8 +263,8 @@ list_passes(const conv_state *state, const wick_helium_pass_table *tables, wick_
     end->routine = wick_helium_end_passes;
 }
 
-static WICK_HELIUM_APART void begin_call(const wick_call *call, conv_state *state,
-                                         wick_helium_tile *tile) {
+static WICK_APART void begin_call(const wick_call *call, conv_state *state,
+                                  wick_helium_tile *tile) {
     const wick_helium_conv_params *params = call->params;
     wick_helium_axis *outer = &state->axes[OUTER], *inner = &state->axes[INNER];
     state->params = params;
@@ -290,9 +289,9 @@ int wick_helium_conv_tiles(const wick_call *call, const wick_helium_pass_table *
     wick_helium_axis *outer = &state.axes[OUTER], *inner = &state.axes[INNER];
     begin_call(call, &state, &tile);
     for (int32_t y = 0; y < outer->count; y += params->tile_rows) {
-        state.count[OUTER] = wick_helium_min(outer->count - y, params->tile_rows);
+        state.count[OUTER] = wick_min(outer->count - y, params->tile_rows);
         for (int32_t x = 0; x < inner->count; x += params->tile_width) {
-            state.count[INNER] = wick_helium_min(inner->count - x, params->tile_width);
+            state.count[INNER] = wick_min(inner->count - x, params->tile_width);
             find_windows(&state, call->input[0]);
             list_passes(&state, tables, &tile);
             int8_t *output = (int8_t *)call->output + y * outer->out_step + x * inner->out_step;

@@ -27,6 +27,7 @@ typedef struct {
     uint8_t joined;   /* the taps along the inner axis make one segment */
     uint8_t gathered; /* the segments of each window are first copied into one */
     uint8_t split[2]; /* staging copies each tap apart along the outer, or the inner, axis */
+    uint8_t unused[2];
 } wick_helium_conv_params;
 
 /* The constants are, for each eight channels: their biases, their weights, and the finisher's.
@@ -45,10 +46,10 @@ wick_helium_segments wick_helium_conv_segments(const wick_helium_conv_params *pa
 /* One entry in a tile's list of passes. */
 enum { WICK_HELIUM_PASS_BYTES = 8 };
 
-wick_kernel wick_helium_conv, wick_helium_conv_i16;
-wick_describe wick_helium_conv_describe, wick_helium_conv_i16_describe;
+WICK_DECLARE_KERNEL(helium_conv);
+WICK_DECLARE_KERNEL(helium_conv_i16);
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 /* By step class; then whether the sums begin as the biases, 0, or go on, 1; then by vectors. */
 typedef wick_helium_routine wick_helium_pass_table[2][3];

@@ -1,6 +1,6 @@
 /* Finishers. They take the first seven fields of wick_helium_sums in r0-r6 and their constants at
  * r7, and keep r8-r11. Even and odd channels are worked apart, since narrowing interleaves them. */
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
     sums_fields
 

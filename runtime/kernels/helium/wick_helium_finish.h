@@ -3,7 +3,7 @@
 #ifndef WICK_HELIUM_FINISH_H
 #define WICK_HELIUM_FINISH_H
 
-#include "wick_helium_device.h"
+#include "../wick_common.h"
 
 enum { WICK_HELIUM_GROUP = 8, WICK_HELIUM_SLOT_BYTES = 32 /* one pixel's sums */ };
 
@@ -43,7 +43,7 @@ static inline int32_t wick_helium_step_class(int32_t step) {
     return step & ~0x78 ? 0 : classes[step >> 3];
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 /* Code that only assembly may call. */
 typedef const void *wick_helium_routine;

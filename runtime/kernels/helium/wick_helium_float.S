@@ -1,4 +1,4 @@
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
 #if defined(__ARM_FEATURE_MVE) && __ARM_FEATURE_MVE & 2
 #ifndef __clang__

@@ -6,12 +6,12 @@ bool wick_helium_convert_describe(const void *untyped, wick_footprint *footprint
     const uint8_t input_bytes[WICK_MAX_INPUTS] = {params->in_bytes};
     int code_bytes = params->in_bytes + params->out_bytes - 4;
     return (params->in_bytes == 4 || params->out_bytes == 4) && code_bytes >= 1 &&
-           code_bytes <= 2 && loops->output_stride[WICK_LOOPS - 1] == params->out_bytes &&
-           loops->input_stride[0][WICK_LOOPS - 1] == params->in_bytes &&
+           code_bytes <= 2 && loops->output_stride[WICK_INNER] == params->out_bytes &&
+           loops->input_stride[0][WICK_INNER] == params->in_bytes &&
            wick_loops_describe(loops, params->out_bytes, input_bytes, footprint);
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 #if defined(__ARM_FEATURE_MVE) && __ARM_FEATURE_MVE & 2
 
 typedef void wick_helium_convert_routine(void *to, const void *from, uint32_t count,
@@ -37,7 +37,7 @@ static int32_t code_of(float real, const wick_helium_convert_params *params) {
     steps = (steps < -65536 ? -65536 : steps > 65536 ? 65536 : steps) + 12582912.0F;
     int32_t code = (int32_t)steps - 12582912 + (int16_t)params->zero_point;
     int32_t most = params->out_bytes == 1 ? INT8_MAX : INT16_MAX;
-    return code < -most - 1 ? -most - 1 : wick_helium_min(code, most);
+    return code < -most - 1 ? -most - 1 : wick_min(code, most);
 }
 
 static void convert_span(const wick_call *call, const wick_span *span) {

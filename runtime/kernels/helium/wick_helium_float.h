@@ -3,7 +3,7 @@
 #ifndef WICK_HELIUM_FLOAT_H
 #define WICK_HELIUM_FLOAT_H
 
-#include "wick_helium_device.h"
+#include "../wick_common.h"
 #include "wick_loops.h"
 
 /* code = the nearest whole number to real * factor, ties to even, plus the zero point, or else
@@ -13,9 +13,9 @@ typedef struct {
     float factor;
     int32_t zero_point;
     uint8_t in_bytes, out_bytes;
+    uint8_t unused[2];
 } wick_helium_convert_params;
 
-wick_kernel wick_helium_convert;
-wick_describe wick_helium_convert_describe;
+WICK_DECLARE_KERNEL(helium_convert);
 
 #endif

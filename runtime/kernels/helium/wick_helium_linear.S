@@ -1,7 +1,7 @@
 /* r0, r2, r4, r6: four sums      r1: where they come from, the biases at first     r3: where they go
  * r5: the input                  r7: the weights       r8: the chunk's channels    r9: vectors left
  * r10: the chunk's channels / 4  r12: the sums */
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
     sums_fields
     fields WEIGHTS, INPUT, VECTORS, CHUNK, PER_CHANNEL, RESCALES, FINISH_VECTOR

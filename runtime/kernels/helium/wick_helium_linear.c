@@ -19,10 +19,10 @@ static bool describe(const wick_helium_linear_params *params, uint32_t element_b
     footprint->input[0].overread = 15;
     footprint->output = wick_access_by_row(params->rows, params->out_row_stride,
                                            params->channels * result_bytes, result_bytes);
-    footprint->constant_bytes = wick_size_sum(
-        rescale_bytes(params),
-        wick_size_product(wick_helium_round_up(params->channels, 4),
-                          wick_helium_round_up(params->depth, 16 / element_bytes) + 4));
+    footprint->constant_bytes =
+        wick_size_sum(rescale_bytes(params),
+                      wick_size_product(wick_round_up(params->channels, 4),
+                                        wick_round_up(params->depth, 16 / element_bytes) + 4));
     footprint->scratch_bytes = params->chunk * 4U;
     return true;
 }
@@ -35,10 +35,10 @@ bool wick_helium_linear_i16_describe(const void *params, wick_footprint *footpri
     return describe(params, 2, footprint);
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
-static WICK_HELIUM_INLINE int run(const wick_call *call, uint32_t element_bytes,
-                                  wick_helium_vector_routine *multiply) {
+static WICK_INLINE int run(const wick_call *call, uint32_t element_bytes,
+                           wick_helium_vector_routine *multiply) {
     const wick_helium_linear_params *params = call->params;
     wick_helium_vector vector;
     const wick_helium_rescale *rescale = &params->rescale;

@@ -10,16 +10,17 @@ typedef struct {
     wick_helium_rescale rescale;
     uint16_t chunk;      /* the channels whose sums scratch holds; a multiple of 8 */
     uint8_t per_channel; /* otherwise all groups share the first one's finisher constants */
+    uint8_t unused;
 } wick_helium_linear_params;
 
 /* The constants are the finisher's, then for each chunk its biases and its weights, with the
  * channels rounded up to 4. The weights are in passes of 8, 4, 2 and 1 vectors, longest first:
  * [channels / 4][vector][4]. In a pass of 8, the last four channels, and every other four before
  * them, have vectors 6 and 7 swapped. */
-wick_kernel wick_helium_linear, wick_helium_linear_i16;
-wick_describe wick_helium_linear_describe, wick_helium_linear_i16_describe;
+WICK_DECLARE_KERNEL(helium_linear);
+WICK_DECLARE_KERNEL(helium_linear_i16);
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 typedef struct {
     wick_helium_sums sums;

@@ -1,4 +1,4 @@
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
 entry wick_helium_begin_products
     ldr r12, [sp]

@@ -7,7 +7,7 @@ static uint32_t sums_bytes(const wick_helium_matmul_params *params) {
 }
 
 static uint32_t group_bytes(const wick_helium_matmul_params *params) {
-    uint32_t weights = wick_size_product(wick_helium_round_up(params->shape.depth, 16), 8);
+    uint32_t weights = wick_size_product(wick_round_up(params->shape.depth, 16), 8);
     return weights + WICK_HELIUM_SLOT_BYTES + wick_helium_group_constant_bytes(&params->rescale);
 }
 
@@ -26,20 +26,20 @@ bool wick_helium_matmul_describe(const void *untyped, wick_footprint *footprint)
     return true;
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 /* Packs up to eight columns after the group's biases, and their zero point terms into those.
  * Returns where the weights end. */
 static int8_t *pack_columns(const wick_helium_matmul_params *params, const wick_matmul_row *at,
                             const int8_t *right, int32_t columns, int32_t *biases) {
     int32_t depth = (int32_t)params->shape.depth, vectors = (depth + 15) >> 4;
-    int32_t packed = (int32_t)wick_helium_round_up((uint32_t)columns, vectors == 1 ? 4 : 2);
+    int32_t packed = (int32_t)wick_round_up((uint32_t)columns, vectors == 1 ? 4 : 2);
     int8_t *to = (int8_t *)(biases + WICK_HELIUM_GROUP);
     wick_helium_fill(biases, (uint32_t)(-depth * params->zero_point[1]), WICK_HELIUM_SLOT_BYTES, 1,
                      0);
     for (int32_t done = 0; done < depth;) {
         int32_t step = 16 * (int32_t)wick_helium_pass_vectors((uint32_t)(vectors - done / 16));
-        int32_t count = wick_helium_min(depth - done, step);
+        int32_t count = wick_min(depth - done, step);
         const int8_t *from = right + (uint32_t)done * at->depth_step;
         if (count < step) wick_helium_fill(to, 0, packed * step, 1, 0);
         if (params->shape.transposed) {
@@ -81,7 +81,7 @@ static void multiply_rows(const wick_call *call, uint32_t row, int32_t rows,
     int8_t *output =
         (int8_t *)call->output + at.output * wick_helium_result_bytes(&params->rescale);
     for (uint32_t first = 0; first < shape->columns; first += WICK_HELIUM_GROUP) {
-        int32_t columns = wick_helium_min((int32_t)(shape->columns - first), WICK_HELIUM_GROUP);
+        int32_t columns = wick_min((int32_t)(shape->columns - first), WICK_HELIUM_GROUP);
         const int8_t *right = (const int8_t *)call->input[1] + at.right + first * at.column_step;
         wick_helium_box rescales = {pack_columns(params, &at, right, columns, biases),
                                     call->constants,
@@ -113,8 +113,8 @@ int wick_helium_matmul(const wick_call *call) {
     tile.step = (int32_t)shape->left.stride[WICK_BY_ROW];
     for (uint32_t row = 0; row < call->row_count;) {
         uint32_t in_batch = shape->rows - (call->first_row + row) % shape->rows;
-        int32_t rows = wick_helium_min((int32_t)(call->row_count - row), params->tile_rows);
-        rows = wick_helium_min(rows, (int32_t)in_batch);
+        int32_t rows = wick_min((int32_t)(call->row_count - row), params->tile_rows);
+        rows = wick_min(rows, (int32_t)in_batch);
         multiply_rows(call, row, rows, &tile);
         row += (uint32_t)rows;
     }

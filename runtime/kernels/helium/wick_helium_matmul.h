@@ -11,13 +11,13 @@ typedef struct {
     wick_helium_rescale rescale;
     int8_t zero_point[2];
     uint8_t tile_rows;
+    uint8_t unused;
 } wick_helium_matmul_params;
 
 /* The constants are one group's for the finisher. */
-wick_kernel wick_helium_matmul;
-wick_describe wick_helium_matmul_describe;
+WICK_DECLARE_KERNEL(helium_matmul);
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 /* Sets sums[row][column] to columns[column] + factor * rows[row], for eight columns. */
 void wick_helium_begin_products(void *sums, const int32_t *columns, const int32_t *rows,

@@ -1,4 +1,4 @@
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
     .set NEXT_FIELD, 8
     fields CALL_OUTPUT, CALL_INPUT, CALL_INPUT_1, CALL_INPUT_2, CALL_SCRATCH, CALL_FIRST, CALL_COUNT

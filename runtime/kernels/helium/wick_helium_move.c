@@ -2,9 +2,7 @@
 
 bool wick_helium_move_describe(const void *params, wick_footprint *footprint) {
     (void)params;
-    footprint->rows = WICK_TOO_LARGE - 1;
-    footprint->output = footprint->input[0] = wick_access_by_row(footprint->rows, 1, 1, 1);
-    return true;
+    return wick_describe_move(footprint);
 }
 
 bool wick_helium_copy_describe(const void *untyped, wick_footprint *footprint) {
@@ -18,7 +16,7 @@ bool wick_helium_copy_describe(const void *untyped, wick_footprint *footprint) {
     return true;
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 typedef struct {
     int32_t count, to_step, from_step;

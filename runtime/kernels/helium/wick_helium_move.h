@@ -2,7 +2,7 @@
 #ifndef WICK_HELIUM_MOVE_H
 #define WICK_HELIUM_MOVE_H
 
-#include "wick_helium_device.h"
+#include "../wick_common.h"
 #include "wick_loops.h"
 
 /* Runs of `bytes` bytes in two nested loops. No count may be 0. It may load 15 bytes past a run.
@@ -32,19 +32,13 @@ void wick_helium_pad_rows(const wick_helium_padded_rows *rows);
 /* Fills `count` runs with a repeating word. */
 void wick_helium_fill(void *to, uint32_t word, int32_t bytes, int32_t count, int32_t step);
 
-static inline uint32_t wick_helium_repeated(int32_t byte) {
-    return (uint8_t)byte * 0x01010101U;
-}
-
 typedef struct {
     wick_loops loops;
     uint32_t element_bytes;
 } wick_helium_copy_params;
-wick_kernel wick_helium_copy;
-wick_describe wick_helium_copy_describe;
+WICK_DECLARE_KERNEL(helium_copy);
 
 /* Its rows are bytes. The output may overlap the input at a lower address. */
-wick_kernel wick_helium_move;
-wick_describe wick_helium_move_describe;
+WICK_DECLARE_KERNEL(helium_move);
 
 #endif

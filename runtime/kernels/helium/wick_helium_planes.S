@@ -1,4 +1,4 @@
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
     sums_fields
     fields PLANES, PLANE_BYTES, ZERO_POINT, PAD_BEFORE, COLUMNS, PAD_AFTER, WEIGHTS, WIDTH, ROWS

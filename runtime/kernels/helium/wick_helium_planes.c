@@ -42,7 +42,7 @@ static bool describe(const wick_helium_planes_params *params, const plane_shape 
          (params->tile_rows - 1) * outer.stride + span(&outer) > 4 * shape->quads ||
          (shape == &small && (params->tile_rows > 2 || inner.stride > 1))))
         return false;
-    uint32_t channels = wick_helium_round_up((uint32_t)window->in.channels, WICK_HELIUM_GROUP);
+    uint32_t channels = wick_round_up((uint32_t)window->in.channels, WICK_HELIUM_GROUP);
     footprint->constant_bytes = constant_bytes(params, plane_bytes(shape, 1, 1));
     int32_t planes = WICK_HELIUM_GROUP * plane_bytes(shape, params->tile_width, inner.stride);
     footprint->scratch_bytes = wick_size_sum((uint32_t)(sums_bytes(params) + planes), channels);
@@ -68,7 +68,7 @@ static int32_t sequence_columns(const wick_window *window, int32_t count) {
 }
 
 static int32_t sequence_sums_bytes(const wick_helium_planes_params *params) {
-    return (int32_t)wick_helium_round_up(params->tile_width, 4) * WICK_HELIUM_SLOT_BYTES;
+    return (int32_t)wick_round_up(params->tile_width, 4) * WICK_HELIUM_SLOT_BYTES;
 }
 
 bool wick_helium_depthwise_sequence_describe(const void *untyped, wick_footprint *footprint) {
@@ -89,11 +89,11 @@ bool wick_helium_depthwise_sequence_describe(const void *untyped, wick_footprint
     return true;
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
-static WICK_HELIUM_INLINE void run(const wick_call *call, const plane_shape *shape,
-                                   wick_helium_planes_routine *one_row,
-                                   wick_helium_planes_routine *several_rows) {
+static WICK_INLINE void run(const wick_call *call, const plane_shape *shape,
+                            wick_helium_planes_routine *one_row,
+                            wick_helium_planes_routine *several_rows) {
     const wick_helium_planes_params *params = call->params;
     wick_helium_axis axes[2], *outer = &axes[0], *inner = &axes[1];
     wick_helium_axes(&params->window, call, params->turned ? inner : outer,
@@ -109,10 +109,10 @@ static WICK_HELIUM_INLINE void run(const wick_call *call, const plane_shape *sha
                       WICK_HELIUM_GROUP * plane_bytes(shape, params->tile_width, inner->stride);
     if (outer->start < 0 ||
         outer->start + (outer->count - 1) * outer->stride + span(outer) > outer->limit)
-        wick_helium_fill(padding, wick_helium_repeated(tile.zero_point), channels, 1, 0);
+        wick_helium_fill(padding, wick_repeated(tile.zero_point), channels, 1, 0);
 
     for (int32_t x = 0; x < inner->count; x += params->tile_width) {
-        tile.width = wick_helium_min(inner->count - x, params->tile_width);
+        tile.width = wick_min(inner->count - x, params->tile_width);
         int32_t start = inner->start + x * inner->stride;
         int32_t extent = (tile.width - 1) * inner->stride + span(inner);
         wick_helium_range inside = wick_helium_inside(start, extent, inner->limit);
@@ -123,10 +123,10 @@ static WICK_HELIUM_INLINE void run(const wick_call *call, const plane_shape *sha
         const int8_t *column =
             (const int8_t *)call->input[0] + (start + inside.first) * inner->in_step + channels;
         for (int32_t y = 0; y < outer->count; y += params->tile_rows) {
-            tile.rows = wick_helium_min(outer->count - y, params->tile_rows);
+            tile.rows = wick_min(outer->count - y, params->tile_rows);
             int32_t top = outer->start + y * outer->stride;
             int32_t end =
-                wick_helium_min(outer->limit, top + (tile.rows - 1) * outer->stride + span(outer));
+                wick_min(outer->limit, top + (tile.rows - 1) * outer->stride + span(outer));
             for (int32_t i = 0; i < 4 * shape->quads; i++) {
                 bool real = top + i >= 0 && top + i < end;
                 tile.quads[i >> 2].row[i & 3] =
@@ -183,7 +183,7 @@ int wick_helium_depthwise_sequence(const wick_call *call) {
     tile.rows = 4 / time.stride;
     tile.quads[0].step[0] = time.in_step;
     for (int32_t at = 0; at < time.count; at += params->tile_width) {
-        int32_t count = wick_helium_min(time.count - at, params->tile_width);
+        int32_t count = wick_min(time.count - at, params->tile_width);
         int32_t start = time.start + at * time.stride,
                 extent = (count - 1) * time.stride + span(&time);
         wick_helium_range inside = wick_helium_inside(start, extent, time.limit);
@@ -194,7 +194,7 @@ int wick_helium_depthwise_sequence(const wick_call *call) {
         tile.quads[0].row[0] =
             (const int8_t *)call->input[0] + (start + inside.first) * time.in_step + channels;
         if (tile.columns < extent)
-            wick_helium_fill(tile.planes, wick_helium_repeated(params->input_zero_point),
+            wick_helium_fill(tile.planes, wick_repeated(params->input_zero_point),
                              WICK_HELIUM_GROUP * tile.plane_bytes, 1, 0);
         wick_helium_sums_tile(&tile.sums, (int8_t *)call->output + at * time.out_step, 1, count, 0,
                               channels);

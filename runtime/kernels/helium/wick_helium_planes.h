@@ -21,23 +21,19 @@ typedef struct {
  * laid out as a plane is, and then the finisher's. */
 
 /* Windows that span up to 3 by 4, with an inner stride of 1 or 2. */
-wick_kernel wick_helium_depthwise_small;
-wick_describe wick_helium_depthwise_small_describe;
+WICK_DECLARE_KERNEL(helium_depthwise_small);
 
 /* Up to 8 by 6. */
-wick_kernel wick_helium_depthwise_medium;
-wick_describe wick_helium_depthwise_medium_describe;
+WICK_DECLARE_KERNEL(helium_depthwise_medium);
 
 /* Up to 8 by 8. */
-wick_kernel wick_helium_depthwise_large;
-wick_describe wick_helium_depthwise_large_describe;
+WICK_DECLARE_KERNEL(helium_depthwise_large);
 
 /* Images of width 1, with a stride of 1 or 2. A plane is a run of samples, of which `tile_rows`
  * vectors, 1 or 3, hold a window at each of its phases in a word. */
-wick_kernel wick_helium_depthwise_sequence;
-wick_describe wick_helium_depthwise_sequence_describe;
+WICK_DECLARE_KERNEL(helium_depthwise_sequence);
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 typedef struct {
     wick_helium_sums sums;

@@ -1,5 +1,5 @@
 /* r0: the output      r1, r2: the inputs      r12: the elements of a span */
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
     .set NEXT_FIELD, 32
     fields COUNT, NUMBERS, CONSTANTS

@@ -1,7 +1,5 @@
 #include "wick_helium_pointwise.h"
 
-enum { INNER = WICK_LOOPS - 1, CURVE_POINTS = 513 };
-
 static int32_t chunk_elements(const wick_helium_pointwise_params *params) {
     return params->chunk * WICK_HELIUM_GROUP;
 }
@@ -9,7 +7,8 @@ static int32_t chunk_elements(const wick_helium_pointwise_params *params) {
 /* Scratch holds a run for each input, if either repeats, and then the sums. */
 static int32_t run_bytes(const wick_helium_pointwise_params *params, int inputs) {
     const wick_loops *loops = &params->loops;
-    bool repeats = !loops->input_stride[0][INNER] || !loops->input_stride[inputs - 1][INNER];
+    bool repeats =
+        !loops->input_stride[0][WICK_INNER] || !loops->input_stride[inputs - 1][WICK_INNER];
     return repeats ? 2 * chunk_elements(params) : 0;
 }
 
@@ -20,11 +19,12 @@ static bool describe(const wick_helium_pointwise_params *params, int inputs,
                                                   inputs > 1 ? params->in_bytes : 0};
     if (params->in_bytes < 1 || params->in_bytes > 2 || params->out_bytes < 1 ||
         params->out_bytes > 2 || !params->chunk ||
-        loops->output_stride[INNER] != params->out_bytes ||
+        loops->output_stride[WICK_INNER] != params->out_bytes ||
         !wick_loops_describe(loops, params->out_bytes, input_bytes, footprint))
         return false;
     for (int i = 0; i < inputs; i++) {
-        if (loops->input_stride[i][INNER] && loops->input_stride[i][INNER] != params->in_bytes)
+        if (loops->input_stride[i][WICK_INNER] &&
+            loops->input_stride[i][WICK_INNER] != params->in_bytes)
             return false;
         footprint->input[i].overread = 15;
     }
@@ -65,7 +65,8 @@ bool wick_helium_extreme_describe(const void *untyped, wick_footprint *footprint
 
 bool wick_helium_table_describe(const void *untyped, wick_footprint *footprint) {
     const wick_helium_pointwise_params *params = untyped;
-    footprint->constant_bytes = (params->in_bytes == 1 ? 256U : CURVE_POINTS) * params->out_bytes;
+    footprint->constant_bytes =
+        (params->in_bytes == 1 ? 256U : WICK_CURVE_POINTS) * params->out_bytes;
     return params->in_bytes <= params->out_bytes && describe(params, 1, footprint);
 }
 
@@ -81,7 +82,7 @@ bool wick_helium_arithmetic_describe(const void *untyped, wick_footprint *footpr
     return true;
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 typedef struct spans_work {
     const wick_call *call;
@@ -105,14 +106,14 @@ static void *address(uintptr_t operand) {
 static void aim(const spans_work *work, const wick_helium_spans *all, int32_t span, int32_t at,
                 int operand, wick_helium_spans *piece) {
     const wick_helium_pointwise_params *params = work->call->params;
-    uint32_t stride = strides_of(&params->loops, operand)[INNER];
+    uint32_t stride = strides_of(&params->loops, operand)[WICK_INNER];
     piece->operand[operand] =
         all->operand[operand] + (uint32_t)(span * all->step[operand]) + (uint32_t)at * stride;
     if (stride) return;
     const void *element = address(piece->operand[operand]);
     int8_t *run = (int8_t *)work->call->scratch + (operand - 1) * run_bytes(params, work->inputs);
     wick_helium_fill(run,
-                     params->in_bytes == 1 ? wick_helium_repeated(*(const int8_t *)element)
+                     params->in_bytes == 1 ? wick_repeated(*(const int8_t *)element)
                                            : *(const uint16_t *)element * 0x10001U,
                      piece->count * params->in_bytes, 1, 0);
     piece->operand[operand] = (uintptr_t)run;
@@ -132,8 +133,8 @@ static void in_pieces(const spans_work *work, wick_helium_spans *all) {
     piece.minus_one = -1, piece.numbers = all->numbers, piece.constants = all->constants;
     for (int32_t span = 0; span < all->spans; span += together) {
         for (int32_t at = 0; at < all->count; at += chunk) {
-            piece.spans = wick_helium_min(all->spans - span, together);
-            piece.count = wick_helium_min(all->count - at, chunk);
+            piece.spans = wick_min(all->spans - span, together);
+            piece.count = wick_min(all->count - at, chunk);
             for (int i = 0; i <= work->inputs; i++) {
                 piece.step[i] = all->step[i];
                 aim(work, all, span, at, i, &piece);
@@ -162,10 +163,10 @@ static int run(const spans_work *work) {
                 spans.operand[i] = (uintptr_t)(i ? call->input[i - 1] : call->output) +
                                    row * stride[0] + outer * stride[1];
                 spans.step[i] = (int32_t)stride[by];
-                touch &= stride[by] == loops->size[INNER] * stride[INNER];
+                touch &= stride[by] == loops->size[WICK_INNER] * stride[WICK_INNER];
             }
             spans.spans = (int32_t)(by ? loops->size[2] : call->row_count);
-            spans.count = (int32_t)loops->size[INNER];
+            spans.count = (int32_t)loops->size[WICK_INNER];
             if (touch) spans.count *= spans.spans, spans.spans = 1;
             if (work->in_pieces)
                 work->in_pieces(work, &spans);

@@ -18,22 +18,19 @@ typedef struct {
 /* With the numbers m, n, c, factor, min and max:
  * result = clamp((a * m + b * n + c) * factor >> 31).
  * The first is smaller, and takes only int8 with no innermost stride of 0. */
-wick_kernel wick_helium_add, wick_helium_any_add;
-wick_describe wick_helium_add_describe, wick_helium_any_add_describe;
+WICK_DECLARE_KERNEL(helium_add);
+WICK_DECLARE_KERNEL(helium_any_add);
 
 /* The numbers are the inputs' zero points, the two multipliers of WICK_HELIUM_DOUBLE or, if the
  * operation is 1, of WICK_HELIUM_NEAREST, and the output's zero point and limits. */
-wick_kernel wick_helium_multiply;
-wick_describe wick_helium_multiply_describe;
+WICK_DECLARE_KERNEL(helium_multiply);
 
 /* A clamp's numbers are its limits. */
 enum { WICK_HELIUM_MINIMUM, WICK_HELIUM_MAXIMUM, WICK_HELIUM_CLAMP };
-wick_kernel wick_helium_extreme;
-wick_describe wick_helium_extreme_describe;
+WICK_DECLARE_KERNEL(helium_extreme);
 
 /* The constants are 256 results, by the code's bits, or for int16 a curve of 513 points. */
-wick_kernel wick_helium_table;
-wick_describe wick_helium_table_describe;
+WICK_DECLARE_KERNEL(helium_table);
 
 /* Makes sums, which a finisher takes; its constants are the kernel's. The numbers begin with the
  * zero points of the inputs. Those of a sum go on with the left shift, each input's multiplier and
@@ -48,10 +45,9 @@ enum {
     WICK_HELIUM_DOUBLE_PRELU,
     WICK_HELIUM_ARITHMETIC_COUNT
 };
-wick_kernel wick_helium_arithmetic;
-wick_describe wick_helium_arithmetic_describe;
+WICK_DECLARE_KERNEL(helium_arithmetic);
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 /* Runs of `count` elements. The operands are the output, then the inputs. */
 typedef struct {

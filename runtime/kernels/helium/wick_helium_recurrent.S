@@ -1,7 +1,7 @@
 /* r0: the input's share of the first gate      r5: the state's      r7: the bytes between gates
  * r1, r2: the old h and c      r3, r4: the new      r6: the curves      r11: the params
  * r8-r10, r12 and q0-q3 are for passing values. */
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
     .set INPUT, 0
     .set KEEP, 12

@@ -1,7 +1,7 @@
 #include "wick_helium_recurrent.h"
 
 static uint32_t shares_bytes(const wick_helium_recurrent_params *params) {
-    return wick_helium_round_up(2 * params->shares.channels, 16);
+    return wick_round_up(2 * params->shares.channels, 16);
 }
 
 bool wick_helium_recurrent_describe(const void *untyped, wick_footprint *footprint) {
@@ -19,7 +19,7 @@ bool wick_helium_recurrent_describe(const void *untyped, wick_footprint *footpri
            shares->channels == shares->depth * params->shape.gates;
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 int wick_helium_recurrent(const wick_call *call) {
     const wick_helium_recurrent_params *params = call->params;

@@ -17,12 +17,12 @@ typedef struct {
     wick_recurrence shape;
     wick_helium_linear_params shares; /* with int16 results */
     uint8_t h_bytes, lite;
+    uint8_t unused[2];
 } wick_helium_recurrent_params;
 
-wick_kernel wick_helium_recurrent;
-wick_describe wick_helium_recurrent_describe;
+WICK_DECLARE_KERNEL(helium_recurrent);
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 typedef struct {
     wick_cell cell;

@@ -1,5 +1,5 @@
 /* r0: the sums      r1: the input      r2: rows      r3: columns      r4: the step between rows */
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
 .macro begin_matrix name
 entry \name

@@ -4,7 +4,7 @@ enum { MOST_ROWS = 256, ROW_SUMS = 32 };
 
 static uint32_t sums_bytes(const wick_reduction *shape) {
     uint32_t count = shape->inner == 1 ? ROW_SUMS : shape->inner;
-    return wick_helium_round_up(wick_size_product(count, 4), WICK_HELIUM_SLOT_BYTES);
+    return wick_round_up(wick_size_product(count, 4), WICK_HELIUM_SLOT_BYTES);
 }
 
 bool wick_helium_reduce_describe(const void *untyped, wick_footprint *footprint) {
@@ -19,7 +19,7 @@ bool wick_helium_reduce_describe(const void *untyped, wick_footprint *footprint)
     return params->shape.inner > 1 || params->shape.lines == 1;
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 static void begin_sums(const wick_call *call) {
     const wick_helium_reduce_params *params = call->params;
@@ -45,10 +45,9 @@ static void add_rows(const wick_call *call, uint32_t first, uint32_t rows, uint3
         routine = narrow ? wick_helium_add_rows_i8 : wick_helium_add_rows_i16;
     uint32_t row_bytes = columns * params->element_bytes;
     for (uint32_t done = 0; done < rows; done += MOST_ROWS) {
-        wick_helium_matrix matrix = {call->scratch,
-                                     (const int8_t *)call->input[0] + (first + done) * row_bytes,
-                                     wick_helium_min((int32_t)(rows - done), MOST_ROWS),
-                                     (int32_t)columns, (int32_t)row_bytes};
+        wick_helium_matrix matrix = {
+            call->scratch, (const int8_t *)call->input[0] + (first + done) * row_bytes,
+            wick_min((int32_t)(rows - done), MOST_ROWS), (int32_t)columns, (int32_t)row_bytes};
         routine(&matrix);
     }
 }
@@ -67,7 +66,7 @@ int wick_helium_reduce(const wick_call *call) {
         }
     } else {
         for (uint32_t row = 0; row < call->row_count; row += ROW_SUMS) {
-            uint32_t rows = (uint32_t)wick_helium_min((int32_t)(call->row_count - row), ROW_SUMS);
+            uint32_t rows = (uint32_t)wick_min((int32_t)(call->row_count - row), ROW_SUMS);
             begin_sums(call);
             add_rows(call, row, rows, shape->count);
             finish_sums(call, row, rows);

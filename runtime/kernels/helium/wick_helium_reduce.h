@@ -14,10 +14,9 @@ typedef struct {
 } wick_helium_reduce_params;
 
 /* The constants are one group's for the finisher. */
-wick_kernel wick_helium_reduce;
-wick_describe wick_helium_reduce_describe;
+WICK_DECLARE_KERNEL(helium_reduce);
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 typedef struct {
     int32_t *sums;

@@ -1,4 +1,4 @@
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
 /* r0: the output      r1-r4: the corners      r5-r8: their weights      r9-r11: the rescale */
 .macro blend name, double

@@ -2,10 +2,10 @@
 
 bool wick_helium_resize_describe(const void *untyped, wick_footprint *footprint) {
     const wick_portable_resize_params *params = untyped;
-    return params->input.type == WICK_I8 && wick_portable_resize_describe(params, footprint);
+    return params->input.type == WICK_INT8 && wick_portable_resize_describe(params, footprint);
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 static void blend(const wick_call *call, const wick_corners *corners) {
     const wick_helium_resize_params *params = call->params;

@@ -3,7 +3,7 @@
 #define WICK_HELIUM_RESIZE_H
 
 #include "../portable/wick_portable_resize.h"
-#include "wick_helium_device.h"
+#include "../wick_common.h"
 
 /* The constants are the portable kernel's. */
 typedef struct {
@@ -12,10 +12,9 @@ typedef struct {
     uint32_t twice;
 } wick_helium_resize_params;
 
-wick_kernel wick_helium_resize;
-wick_describe wick_helium_resize_describe;
+WICK_DECLARE_KERNEL(helium_resize);
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 typedef void wick_helium_blend_routine(const wick_corners *corners, const int32_t *rescale,
                                        int32_t channels);
 wick_helium_blend_routine wick_helium_blend_nearest, wick_helium_blend_double;

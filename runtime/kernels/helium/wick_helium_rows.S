@@ -1,6 +1,6 @@
 /* r0: the input      r1: the output      r2: the count      r3: the constants
  * r4-r7: the numbers      r8-r10: the output's zero point and limits */
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
 .macro begin_row name
 entry \name

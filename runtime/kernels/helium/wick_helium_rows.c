@@ -24,7 +24,7 @@ bool wick_helium_softmax_describe(const void *params, wick_footprint *footprint)
 }
 
 static uint32_t gain_bytes(const wick_helium_norm_params *params) {
-    return wick_helium_round_up(wick_size_product(params->vectors.shape.count, 8), 32);
+    return wick_round_up(wick_size_product(params->vectors.shape.count, 8), 32);
 }
 
 bool wick_helium_norm_describe(const void *untyped, wick_footprint *footprint) {
@@ -34,7 +34,7 @@ bool wick_helium_norm_describe(const void *untyped, wick_footprint *footprint) {
     return true;
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 static void begin_row(const wick_helium_vectors *vectors, wick_helium_row *row) {
     row->count = (int32_t)vectors->shape.count;

@@ -4,7 +4,7 @@
 
 #include "../portable/wick_blocks.h"
 #include "../portable/wick_numbers.h"
-#include "wick_helium_device.h"
+#include "../wick_common.h"
 
 typedef struct {
     wick_vectors shape;
@@ -23,8 +23,8 @@ typedef struct {
     uint8_t twice; /* the input's rescale rounds twice */
 } wick_helium_softmax_params;
 /* The first is smaller, and takes and gives only int8. */
-wick_kernel wick_helium_softmax, wick_helium_any_softmax;
-wick_describe wick_helium_softmax_describe, wick_helium_any_softmax_describe;
+WICK_DECLARE_KERNEL(helium_softmax);
+WICK_DECLARE_KERNEL(helium_any_softmax);
 
 /* The constants are four gains and four offsets in turn, then the inverse square root's curve. */
 typedef struct {
@@ -32,10 +32,9 @@ typedef struct {
     wick_rescale mean, square;
     int32_t input_zero_point, left_shift, square_shift, epsilon, shift;
 } wick_helium_norm_params;
-wick_kernel wick_helium_norm;
-wick_describe wick_helium_norm_describe;
+WICK_DECLARE_KERNEL(helium_norm);
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 typedef struct {
     const void *input;
@@ -61,6 +60,7 @@ extern wick_helium_row_routine *const wick_helium_normalisers[2][2];
 typedef struct {
     int64_t squares;
     int32_t sum;
+    uint8_t unused[4];
 } wick_helium_moments;
 typedef void wick_helium_moments_routine(const void *input, int32_t count, int32_t zero_point,
                                          wick_helium_moments *moments);

@@ -1,7 +1,7 @@
 /* r0: the tap      r2: the pixel's first tap      r3: rows of taps left
  * r4: taps in a row    r5: the step between them      r6: the skip to the next row
  * r8: pixels left */
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
     sums_fields
     fields SOURCE, OUTER_TAPS, INNER_TAPS, TAP_STEP, TAP_SKIP, STEP, CONSTANTS, FIRST_TAP

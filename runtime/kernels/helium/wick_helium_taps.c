@@ -18,7 +18,7 @@ bool wick_helium_depthwise_describe(const void *untyped, wick_footprint *footpri
     const wick_helium_taps_params *params = untyped;
     const wick_window *window = &params->window;
     if (!describe(params, wick_helium_result_bytes(&params->rescale), footprint)) return false;
-    uint32_t channels = wick_helium_round_up((uint32_t)window->out.channels, WICK_HELIUM_GROUP);
+    uint32_t channels = wick_round_up((uint32_t)window->out.channels, WICK_HELIUM_GROUP);
     uint32_t words = 4 + wick_helium_group_constant_bytes(&params->rescale) / WICK_HELIUM_GROUP;
     footprint->constant_bytes =
         wick_size_product(channels, wick_size_sum(tap_count(window), words));
@@ -42,7 +42,7 @@ bool wick_helium_average_pool_describe(const void *untyped, wick_footprint *foot
     return true;
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 static wick_helium_range taps_inside(const wick_helium_axis *axis, int32_t start) {
     int32_t dilation = axis->dilation;
@@ -59,7 +59,7 @@ static wick_helium_range taps_inside(const wick_helium_axis *axis, int32_t start
 static int32_t run_length(const wick_helium_axis *axis, int32_t start, wick_helium_range taps) {
     if (taps.first == taps.end) return 1;
     int32_t room = axis->limit - 1 - (start + (taps.end - 1) * axis->dilation);
-    if (taps.first) room = wick_helium_min(room, -1 - (start + (taps.first - 1) * axis->dilation));
+    if (taps.first) room = wick_min(room, -1 - (start + (taps.first - 1) * axis->dilation));
     return room / axis->stride + 1;
 }
 
@@ -69,7 +69,7 @@ typedef struct {
     int32_t first_column; /* of the run's taps */
 } taps_walk;
 
-static WICK_HELIUM_APART void begin_walk(const wick_call *call, int32_t setting, taps_walk *walk) {
+static WICK_APART void begin_walk(const wick_call *call, int32_t setting, taps_walk *walk) {
     const wick_helium_taps_params *params = call->params;
     wick_helium_axis *outer = &walk->outer, *inner = &walk->inner;
     wick_helium_axes(&params->window, call, params->turned ? inner : outer,
@@ -91,21 +91,20 @@ static WICK_HELIUM_APART void begin_walk(const wick_call *call, int32_t setting,
 }
 
 /* Sets the run that starts at x along the inner axis. */
-static WICK_HELIUM_APART void aim_across(const wick_call *call, int32_t x, taps_walk *walk) {
+static WICK_APART void aim_across(const wick_call *call, int32_t x, taps_walk *walk) {
     const wick_helium_taps_params *params = call->params;
     const wick_helium_axis *outer = &walk->outer, *inner = &walk->inner;
     wick_helium_run *run = &walk->run;
     int32_t left = inner->start + x * inner->stride;
     wick_helium_range columns = taps_inside(inner, left);
-    run->sums.width = wick_helium_min(run_length(inner, left, columns),
-                                      wick_helium_min(inner->count - x, params->tile_width));
+    run->sums.width =
+        wick_min(run_length(inner, left, columns), wick_min(inner->count - x, params->tile_width));
     run->inner_taps = columns.end - columns.first;
     run->tap_skip = outer->in_step * outer->dilation - run->inner_taps * run->tap_step;
     walk->first_column = columns.first;
 }
 
-static WICK_HELIUM_APART void aim_down(const wick_call *call, int32_t x, int32_t y,
-                                       taps_walk *walk) {
+static WICK_APART void aim_down(const wick_call *call, int32_t x, int32_t y, taps_walk *walk) {
     const wick_helium_axis *outer = &walk->outer, *inner = &walk->inner;
     wick_helium_run *run = &walk->run;
     int32_t left = inner->start + x * inner->stride + walk->first_column * inner->dilation;
@@ -119,8 +118,8 @@ static WICK_HELIUM_APART void aim_down(const wick_call *call, int32_t x, int32_t
     run->sums.channels_left = run->channels;
 }
 
-static WICK_HELIUM_INLINE int run_all(const wick_call *call, wick_helium_run_routine *routine,
-                                      taps_walk *walk) {
+static WICK_INLINE int run_all(const wick_call *call, wick_helium_run_routine *routine,
+                               taps_walk *walk) {
     for (int32_t x = 0; x < walk->inner.count; x += walk->run.sums.width) {
         aim_across(call, x, walk);
         for (int32_t y = 0; y < walk->outer.count; y++) {

@@ -14,27 +14,25 @@ typedef struct {
     uint8_t turned;
     uint8_t tile_width;
     uint8_t counts_vary; /* an average has constants for each count of taps from 0, not just one */
+    uint8_t unused[2];
 } wick_helium_taps_params;
 
 enum { WICK_HELIUM_MOST_MULTIPLIER = 128, WICK_HELIUM_AVERAGE_SHIFT = 12 };
 
 /* The constants are, for each eight channels: their biases, their weights as
  * [outer tap][inner tap][8], and the finisher's. */
-wick_kernel wick_helium_depthwise;
-wick_describe wick_helium_depthwise_describe;
+WICK_DECLARE_KERNEL(helium_depthwise);
 
-wick_kernel wick_helium_max_pool;
-wick_describe wick_helium_max_pool_describe;
+WICK_DECLARE_KERNEL(helium_max_pool);
 
 /* The 16-bit sum, begun at `bias`, is shifted left by WICK_HELIUM_AVERAGE_SHIFT and then rescaled
  * as by WICK_HELIUM_NEAREST. */
 typedef struct {
     int32_t bias, multipliers[2];
 } wick_helium_average;
-wick_kernel wick_helium_average_pool;
-wick_describe wick_helium_average_pool_describe;
+WICK_DECLARE_KERNEL(helium_average_pool);
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 /* Pixels along the inner axis whose windows have the same taps within the input. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "wick_helium_asm.h"
+#include "wick_helium_asm.inc"
 
     sums_fields
     fields WEIGHTS

@@ -23,8 +23,7 @@ bool wick_helium_matmul_wide_describe(const void *untyped, wick_footprint *footp
 }
 
 static uint32_t four_filters_bytes(const wick_helium_linear_params *params) {
-    return 4 *
-           (wick_helium_round_up(params->depth, 8) + (uint32_t)sizeof(wick_helium_wide_channel));
+    return 4 * (wick_round_up(params->depth, 8) + (uint32_t)sizeof(wick_helium_wide_channel));
 }
 
 bool wick_helium_linear_wide_describe(const void *untyped, wick_footprint *footprint) {
@@ -36,7 +35,7 @@ bool wick_helium_linear_wide_describe(const void *untyped, wick_footprint *footp
     return true;
 }
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 static inline void put_result(void *output, int32_t index, int64_t sum,
                               const wick_helium_wide_channel *channel,
@@ -81,7 +80,7 @@ static void multiply_wide(const wick_call *call, wick_helium_tile *tile) {
     sums->finish = sums->trimmed = wick_helium_pause;
     tile->weights = call->constants;
     for (int32_t first = 0; first < params->window.out.channels; first += WICK_HELIUM_GROUP) {
-        int32_t count = wick_helium_min(params->window.out.channels - first, WICK_HELIUM_GROUP);
+        int32_t count = wick_min(params->window.out.channels - first, WICK_HELIUM_GROUP);
         add_passes(tile, count, totals);
         const wick_helium_wide_channel *channels = tile->weights;
         tile->weights = channels + WICK_HELIUM_GROUP;

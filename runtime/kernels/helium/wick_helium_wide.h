@@ -14,23 +14,21 @@ typedef struct {
     int32_t bias_high;
     int16_t multiplier, shift;
 } wick_helium_wide_channel;
-wick_kernel wick_helium_conv_wide;
-wick_describe wick_helium_conv_wide_describe;
+WICK_DECLARE_KERNEL(helium_conv_wide);
 
 typedef struct {
     wick_matmul shape;
     int16_t multiplier, shift, zero_point;
     uint8_t out_bytes;
+    uint8_t unused;
 } wick_helium_matmul_wide_params;
-wick_kernel wick_helium_matmul_wide;
-wick_describe wick_helium_matmul_wide_describe;
+WICK_DECLARE_KERNEL(helium_matmul_wide);
 
 /* The constants are, for each four channels, their weights as [depth / 8][4][8], and then their
  * wick_helium_wide_channel. The chunk is unused. */
-wick_kernel wick_helium_linear_wide;
-wick_describe wick_helium_linear_wide_describe;
+WICK_DECLARE_KERNEL(helium_linear_wide);
 
-#ifdef WICK_HELIUM_DEVICE
+#if WICK_HAS_THUMB
 
 void wick_helium_four_dots(int64_t *sums, const void *x, const void *weights, uint32_t vectors);
 

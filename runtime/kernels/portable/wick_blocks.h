@@ -2,7 +2,7 @@
 #ifndef WICK_BLOCKS_H
 #define WICK_BLOCKS_H
 
-#include "wick_kernel.h"
+#include "../wick_common.h"
 
 /* [outer][count][inner], reduced along `count`. With `lines` above 1 there is one outer index,
  * and a row is count / lines of it, which the kernel adds to totals in its scratch. */

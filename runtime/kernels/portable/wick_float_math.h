@@ -49,8 +49,8 @@ typedef struct {
     float cell_limit;
 } wick_float_recurrent_params;
 
-wick_kernel wick_float_function, wick_float_normalise, wick_float_recurrent;
-wick_describe wick_float_function_describe, wick_float_normalise_describe,
-    wick_float_recurrent_describe;
+WICK_DECLARE_KERNEL(float_function);
+WICK_DECLARE_KERNEL(float_normalise);
+WICK_DECLARE_KERNEL(float_recurrent);
 
 #endif

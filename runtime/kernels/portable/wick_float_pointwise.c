@@ -42,14 +42,14 @@ void wick_float_span(const wick_call *call, const wick_span *span,
     for (size_t at = 0; at < span->count; at++) {
         for (int32_t i = 0; i < p->input_count; i++) {
             const void *in =
-                (const char *)span->input[i] + at * p->loops.input_stride[i][WICK_LOOPS - 1];
-            operands[i] = p->input[i].type == WICK_F32
+                (const char *)span->input[i] + at * p->loops.input_stride[i][WICK_INNER];
+            operands[i] = p->input[i].type == WICK_FLOAT32
                               ? *(const float *)in
                               : (float)wick_get(&p->input[i], in, 0) * p->input_scale;
         }
         float result = wick_float_clamp(operation(p, operands), p->min, p->max);
-        void *out = (char *)span->output + at * p->loops.output_stride[WICK_LOOPS - 1];
-        if (p->output.type == WICK_F32)
+        void *out = (char *)span->output + at * p->loops.output_stride[WICK_INNER];
+        if (p->output.type == WICK_FLOAT32)
             *(float *)out = result;
         else
             wick_put(&p->output, out, 0, code_of(p, result));

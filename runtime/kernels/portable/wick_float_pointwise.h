@@ -41,7 +41,6 @@ static inline float wick_float_clamp(float x, float min, float max) {
     return x < min ? min : x > max ? max : x;
 }
 
-wick_kernel wick_float_pointwise;
-wick_describe wick_float_pointwise_describe;
+WICK_DECLARE_KERNEL(float_pointwise);
 
 #endif

@@ -134,5 +134,5 @@ int wick_float_resize(const wick_call *call) {
 
 bool wick_float_resize_describe(const void *params, wick_footprint *footprint) {
     const wick_portable_resize_params *p = params;
-    return p->input.type == WICK_F32 && wick_portable_resize_describe(params, footprint);
+    return p->input.type == WICK_FLOAT32 && wick_portable_resize_describe(params, footprint);
 }

@@ -21,9 +21,10 @@ typedef struct {
 } wick_float_reduce_params;
 
 /* wick_float_matmul takes a wick_matmul, and wick_float_resize wick_portable_resize_params. */
-wick_kernel wick_float_conv, wick_float_pool, wick_float_reduce, wick_float_matmul,
-    wick_float_resize;
-wick_describe wick_float_conv_describe, wick_float_pool_describe, wick_float_reduce_describe,
-    wick_float_matmul_describe, wick_float_resize_describe;
+WICK_DECLARE_KERNEL(float_conv);
+WICK_DECLARE_KERNEL(float_pool);
+WICK_DECLARE_KERNEL(float_reduce);
+WICK_DECLARE_KERNEL(float_matmul);
+WICK_DECLARE_KERNEL(float_resize);
 
 #endif

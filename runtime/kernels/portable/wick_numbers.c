@@ -1,17 +1,17 @@
 #include "wick_numbers.h"
 
 uint8_t wick_type_bytes(int32_t type) {
-    static const uint8_t bytes[WICK_TYPE_COUNT] = {4, 1, 1, 2, 4, 8, 1};
-    return (uint32_t)type < WICK_TYPE_COUNT ? bytes[type] : 0;
+    static const uint8_t bytes[] = {4, 1, 1, 2, 4, 8, 1};
+    return (uint32_t)type < sizeof bytes ? bytes[type] : 0;
 }
 
 int32_t wick_get(const wick_source *source, const void *data, uint32_t index) {
     int32_t code;
     switch (source->type) {
-    case WICK_I8: code = (int32_t)((const int8_t *)data)[index]; break;
-    case WICK_I16: code = ((const int16_t *)data)[index]; break;
-    case WICK_I32: code = ((const int32_t *)data)[index]; break;
-    case WICK_I64:
+    case WICK_INT8: code = (int32_t)((const int8_t *)data)[index]; break;
+    case WICK_INT16: code = ((const int16_t *)data)[index]; break;
+    case WICK_INT32: code = ((const int32_t *)data)[index]; break;
+    case WICK_INT64:
         code = (int32_t)wick_clamp(((const int64_t *)data)[index], INT32_MIN, INT32_MAX);
         break;
     default: code = ((const uint8_t *)data)[index];
@@ -23,9 +23,9 @@ void wick_put(const wick_sink *sink, void *data, uint32_t index, int64_t result)
     result = sink->plain ? (int32_t)result : wick_sum(result, sink->zero_point);
     int32_t code = (int32_t)wick_clamp(result, sink->min, sink->max);
     switch (sink->type) {
-    case WICK_I16: ((int16_t *)data)[index] = (int16_t)code; break;
-    case WICK_I32: ((int32_t *)data)[index] = code; break;
-    case WICK_I64: ((int64_t *)data)[index] = code; break;
+    case WICK_INT16: ((int16_t *)data)[index] = (int16_t)code; break;
+    case WICK_INT32: ((int32_t *)data)[index] = code; break;
+    case WICK_INT64: ((int64_t *)data)[index] = code; break;
     default: ((uint8_t *)data)[index] = (uint8_t)code;
     }
 }
@@ -61,21 +61,17 @@ int32_t wick_interpolate(const int16_t curve[WICK_CURVE_POINTS], int64_t code) {
     return low[0] + (((low[1] - low[0]) * (at & 127) + 64) >> 7);
 }
 
-static int32_t high_product(int32_t a, int32_t b) {
-    return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);
-}
-
 int32_t wick_reciprocal(uint32_t x) {
     int32_t half = (int32_t)((x | 1U << 31) >> 1);
-    int32_t estimate = 1515870810 + high_product(half, -1010580540);
+    int32_t estimate = 1515870810 + wick_high_product(half, -1010580540);
     for (int step = 0; step < 3; step++)
-        estimate += 4 * high_product(estimate, (1 << 29) - high_product(half, estimate));
+        estimate += 4 * wick_high_product(estimate, (1 << 29) - wick_high_product(half, estimate));
     return estimate < 1 << 30 ? 2 * estimate : INT32_MAX;
 }
 
 int64_t wick_dot(const wick_source *source, const void *x, const int8_t *weights, int32_t count) {
     int32_t zero_point = (int16_t)source->zero_point;
-    if (source->type == WICK_I16) {
+    if (source->type == WICK_INT16) {
         int64_t wide_sum = 0;
         for (int32_t i = 0; i < count; i++)
             wide_sum += (int32_t)((((const int16_t *)x)[i] - zero_point) * weights[i]);

@@ -3,10 +3,7 @@
 #ifndef WICK_NUMBERS_H
 #define WICK_NUMBERS_H
 
-#include "wick_kernel.h"
-
-enum { WICK_F32, WICK_I8, WICK_U8, WICK_I16, WICK_I32, WICK_I64, WICK_BOOL, WICK_TYPE_COUNT };
-enum { WICK_CURVE_POINTS = 513 };
+#include "../wick_common.h"
 
 typedef struct {
     int32_t type, zero_point;
@@ -42,6 +39,11 @@ static inline int64_t wick_sum(int64_t a, int64_t b) {
 
 static inline int64_t wick_shift_left(int64_t x, int32_t shift) {
     return (int64_t)((uint64_t)x << (shift & 63));
+}
+
+/* a * b / 2^31, with ties upward. */
+static WICK_INLINE int32_t wick_high_product(int32_t a, int32_t b) {
+    return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);
 }
 
 int64_t wick_shift_round(int64_t x, int32_t shift);

@@ -25,8 +25,8 @@ static void copy_forwards(void *to, const void *from, uint32_t bytes) {
 
 static void copy_span(const wick_call *call, const wick_span *span) {
     const wick_portable_copy_params *p = call->params;
-    uint32_t out_step = p->loops.output_stride[WICK_LOOPS - 1],
-             in_step = p->loops.input_stride[0][WICK_LOOPS - 1];
+    uint32_t out_step = p->loops.output_stride[WICK_INNER],
+             in_step = p->loops.input_stride[0][WICK_INNER];
     if (out_step == p->element_bytes && in_step == p->element_bytes) {
         copy_forwards(span->output, span->input[0], span->count * p->element_bytes);
         return;
@@ -89,8 +89,5 @@ int wick_portable_move(const wick_call *call) {
 
 bool wick_portable_move_describe(const void *params, wick_footprint *footprint) {
     (void)params;
-    footprint->rows = WICK_TOO_LARGE - 1;
-    footprint->output = wick_access_by_row(footprint->rows, 1, 1, 1);
-    footprint->input[0] = wick_access_by_row(footprint->rows, 1, 1, 1);
-    return true;
+    return wick_describe_move(footprint);
 }

@@ -2,6 +2,7 @@
 #ifndef WICK_PORTABLE_COPY_H
 #define WICK_PORTABLE_COPY_H
 
+#include "../wick_common.h"
 #include "wick_loops.h"
 
 typedef struct {
@@ -15,8 +16,8 @@ typedef struct {
     uint32_t outer, count, gathered, item_bytes;
 } wick_portable_gather_params;
 
-wick_kernel wick_portable_copy, wick_portable_gather, wick_portable_move;
-wick_describe wick_portable_copy_describe, wick_portable_gather_describe,
-    wick_portable_move_describe;
+WICK_DECLARE_KERNEL(portable_copy);
+WICK_DECLARE_KERNEL(portable_gather);
+WICK_DECLARE_KERNEL(portable_move);
 
 #endif

@@ -61,7 +61,7 @@ static int64_t apply(const wick_call *call, int32_t a, int32_t b, int32_t c) {
 static int32_t operand(const params *p, const wick_span *span, int32_t input, size_t index) {
     if (input >= p->input_count) return 0;
     const char *at =
-        (const char *)span->input[input] + index * p->loops.input_stride[input][WICK_LOOPS - 1];
+        (const char *)span->input[input] + index * p->loops.input_stride[input][WICK_INNER];
     return wick_get(&p->input[input], at, 0);
 }
 
@@ -70,7 +70,7 @@ static void run_span(const wick_call *call, const wick_span *span) {
     for (size_t i = 0; i < span->count; i++) {
         int64_t result =
             apply(call, operand(p, span, 0, i), operand(p, span, 1, i), operand(p, span, 2, i));
-        wick_put(&p->output, (char *)span->output + i * p->loops.output_stride[WICK_LOOPS - 1], 0,
+        wick_put(&p->output, (char *)span->output + i * p->loops.output_stride[WICK_INNER], 0,
                  result);
     }
 }

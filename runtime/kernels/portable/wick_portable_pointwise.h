@@ -35,7 +35,6 @@ typedef struct {
 bool wick_operands_describe(const wick_loops *loops, const wick_source *inputs, int32_t input_count,
                             const wick_sink *output, wick_footprint *footprint);
 
-wick_kernel wick_portable_pointwise;
-wick_describe wick_portable_pointwise_describe;
+WICK_DECLARE_KERNEL(portable_pointwise);
 
 #endif

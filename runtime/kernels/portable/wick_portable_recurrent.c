@@ -103,7 +103,7 @@ bool wick_portable_recurrent_describe(const void *params, wick_footprint *footpr
     uint32_t row_bytes = wick_size_sum(p->shape.size, sizeof(wick_portable_channel));
     footprint->constant_bytes =
         wick_size_sum(wick_size_product(rows, row_bytes), 4 * WICK_CURVE_POINTS);
-    return (p->h.type == WICK_I8 || p->h.type == WICK_I16) && p->output.type == p->h.type &&
+    return (p->h.type == WICK_INT8 || p->h.type == WICK_INT16) && p->output.type == p->h.type &&
            wick_recurrence_describe(&p->shape, sizeof(int16_t), wick_type_bytes(p->h.type),
                                     footprint);
 }

@@ -20,7 +20,6 @@ typedef int64_t wick_dotter(const wick_source *source, const void *x, const int8
                             int32_t count);
 int wick_recurrent_run(const wick_call *call, wick_dotter *dot);
 
-wick_kernel wick_portable_recurrent;
-wick_describe wick_portable_recurrent_describe;
+WICK_DECLARE_KERNEL(portable_recurrent);
 
 #endif

@@ -30,7 +30,6 @@ typedef struct {
 void wick_resize_run(const wick_call *call,
                      void (*blend)(const wick_call *call, const wick_corners *corners));
 
-wick_kernel wick_portable_resize;
-wick_describe wick_portable_resize_describe;
+WICK_DECLARE_KERNEL(portable_resize);
 
 #endif

@@ -1,20 +1,14 @@
 #include "wick_portable_rows.h"
 
-#include "../scalar/wick_scalar_core.h"
-
 /* The loops below are inlined for each size of element, and keep to 32 bits. */
 static WICK_INLINE int32_t round_right(int32_t x, int32_t shift) {
     return shift ? (int32_t)((uint32_t)(x >> (shift - 1)) + 1) >> 1 : x;
 }
 
-static WICK_INLINE int32_t round_product(int32_t a, int32_t b) {
-    return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);
-}
-
 static WICK_INLINE void put_code(const wick_sink *sink, void *out, uint32_t index, int32_t result) {
     int32_t code = (int32_t)((uint32_t)result + (uint32_t)sink->zero_point);
     code = code < sink->min ? sink->min : code > sink->max ? sink->max : code;
-    if (sink->type == WICK_I16)
+    if (sink->type == WICK_INT16)
         ((int16_t *)out)[index] = (int16_t)code;
     else
         ((int8_t *)out)[index] = (int8_t)code;
@@ -22,7 +16,7 @@ static WICK_INLINE void put_code(const wick_sink *sink, void *out, uint32_t inde
 
 /* A byte is read as unsigned, after `flip` has moved a signed one up by 128. */
 static int32_t flip_of(const wick_source *input) {
-    return input->type == WICK_I8 ? 128 : 0;
+    return input->type == WICK_INT8 ? 128 : 0;
 }
 
 static WICK_INLINE int32_t code_at(const void *in, uint32_t index, int32_t flip, bool sixteen) {
@@ -66,7 +60,7 @@ static WICK_INLINE void softmax_row(const wick_call *call,
     for (uint32_t i = first; i < end; i++)
         if (code_at(in, i, flip, form == HALVES) > top) top = code_at(in, i, flip, form == HALVES);
     /* An interpolated exp is dear, so the output keeps it if there is room. */
-    bool keeps = form == HALVES && p->output.type == WICK_I16;
+    bool keeps = form == HALVES && p->output.type == WICK_INT16;
     int64_t wide_sum = 0;
     WICK_ROLLED
     for (uint32_t i = first; i < end; i++) {
@@ -80,7 +74,7 @@ static WICK_INLINE void softmax_row(const wick_call *call,
         int32_t exp =
             keeps ? ((int16_t *)out)[i]
                   : exp_below(p, constants, top - code_at(in, i, flip, form == HALVES), form);
-        int32_t product = form == LITE ? round_product(exp, scale.reciprocal)
+        int32_t product = form == LITE ? wick_high_product(exp, scale.reciprocal)
                                        : (int32_t)((uint32_t)exp * (uint32_t)scale.reciprocal);
         put_code(&p->output, out, i, round_right(product, scale.shift));
     }
@@ -92,7 +86,7 @@ int wick_portable_softmax(const wick_call *call) {
     for (uint32_t first = 0; first < call->row_count * count; first += count) {
         if (p->lite)
             softmax_row(call, p, first, first + count, LITE);
-        else if (p->input.type != WICK_I16)
+        else if (p->input.type != WICK_INT16)
             softmax_row(call, p, first, first + count, BYTES);
         else
             softmax_row(call, p, first, first + count, HALVES);
@@ -109,9 +103,9 @@ static bool describe(const wick_vectors *shape, const wick_source *input, const 
 
 bool wick_portable_softmax_describe(const void *params, wick_footprint *footprint) {
     const wick_portable_softmax_params *p = params;
-    uint32_t exps = p->input.type == WICK_I16 ? WICK_CURVE_POINTS : 256;
+    uint32_t exps = p->input.type == WICK_INT16 ? WICK_CURVE_POINTS : 256;
     footprint->constant_bytes = p->lite ? 256 * 4 : (WICK_CURVE_POINTS + exps) * 2;
-    return !(p->lite && p->input.type == WICK_I16) &&
+    return !(p->lite && p->input.type == WICK_INT16) &&
            describe(&p->shape, &p->input, &p->output, footprint);
 }
 
@@ -148,7 +142,8 @@ static WICK_INLINE void norm_row(const wick_call *call, const wick_portable_norm
     for (uint32_t i = 0; i < count; i++) {
         uint32_t code = (uint32_t)(code_at(in, first + i, flip, sixteen) - zero_point)
                         << (p->left_shift & 31);
-        uint32_t unit = (uint32_t)round_product((int32_t)(code - (uint32_t)scale.mean), scale.gain);
+        uint32_t unit =
+            (uint32_t)wick_high_product((int32_t)(code - (uint32_t)scale.mean), scale.gain);
         int32_t result = (int32_t)(unit * (uint32_t)gains[i] + (uint32_t)offsets[i]);
         put_code(&p->output, out, first + i, round_right(result, p->shift & 31));
     }
@@ -157,7 +152,7 @@ static WICK_INLINE void norm_row(const wick_call *call, const wick_portable_norm
 int wick_portable_norm(const wick_call *call) {
     const wick_portable_norm_params *p = call->params;
     for (uint32_t row = 0; row < call->row_count; row++) {
-        if (p->input.type != WICK_I16)
+        if (p->input.type != WICK_INT16)
             norm_row(call, p, row * p->shape.count, false);
         else
             norm_row(call, p, row * p->shape.count, true);

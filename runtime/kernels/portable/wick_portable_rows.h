@@ -35,7 +35,7 @@ typedef struct {
 } wick_norm_scale;
 wick_norm_scale wick_norm_scale_of(const wick_call *call, int64_t sum, int64_t squares);
 
-wick_kernel wick_portable_softmax, wick_portable_norm;
-wick_describe wick_portable_softmax_describe, wick_portable_norm_describe;
+WICK_DECLARE_KERNEL(portable_softmax);
+WICK_DECLARE_KERNEL(portable_norm);
 
 #endif

@@ -77,11 +77,11 @@ static int64_t dot_halves(const int16_t *a, const int16_t *b, uint32_t b_step, u
 static int64_t dot(const wick_call *call, const wick_matmul_row *at) {
     const wick_portable_matmul_params *p = call->params;
     const wick_source *left = &p->input[0], *right = &p->input[1];
-    if (left->type == WICK_I8 && right->type == WICK_I8)
+    if (left->type == WICK_INT8 && right->type == WICK_INT8)
         return dot_bytes((const int8_t *)call->input[0] + at->left, (int8_t)left->zero_point,
                          (const int8_t *)call->input[1] + at->right, (int8_t)right->zero_point,
                          at->depth_step, p->shape.depth);
-    if (left->type == WICK_I16 && right->type == WICK_I16 && !left->zero_point &&
+    if (left->type == WICK_INT16 && right->type == WICK_INT16 && !left->zero_point &&
         !right->zero_point)
         return dot_halves((const int16_t *)call->input[0] + at->left,
                           (const int16_t *)call->input[1] + at->right, at->depth_step,

@@ -29,7 +29,7 @@ typedef struct {
     wick_rescale rescale;
 } wick_portable_matmul_params;
 
-wick_kernel wick_portable_reduce, wick_portable_matmul;
-wick_describe wick_portable_reduce_describe, wick_portable_matmul_describe;
+WICK_DECLARE_KERNEL(portable_reduce);
+WICK_DECLARE_KERNEL(portable_matmul);
 
 #endif

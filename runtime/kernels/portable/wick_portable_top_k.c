@@ -15,8 +15,8 @@ static int32_t float_key(float number) {
 static int64_t rank_of(const wick_call *call, uint32_t first, uint32_t position) {
     const wick_portable_top_k_params *p = call->params;
     uint32_t index = first + position * p->shape.inner;
-    int32_t key = p->input.type == WICK_F32 ? float_key(((const float *)call->input[0])[index])
-                                            : wick_get(&p->input, call->input[0], index);
+    int32_t key = p->input.type == WICK_FLOAT32 ? float_key(((const float *)call->input[0])[index])
+                                                : wick_get(&p->input, call->input[0], index);
     return (p->smallest ? ~key : key) * ((int64_t)1 << 31) - position;
 }
 

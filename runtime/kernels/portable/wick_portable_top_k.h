@@ -13,7 +13,6 @@ typedef struct {
     uint32_t kept, smallest;
 } wick_portable_top_k_params;
 
-wick_kernel wick_portable_top_k;
-wick_describe wick_portable_top_k_describe;
+WICK_DECLARE_KERNEL(portable_top_k);
 
 #endif

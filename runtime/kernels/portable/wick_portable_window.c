@@ -47,7 +47,7 @@ bool wick_portable_conv_describe(const void *params, wick_footprint *footprint) 
     footprint->constant_bytes =
         wick_size_product(wick_size_sum(weights, sizeof(wick_portable_channel)), w->out.channels);
     return describe(w, &p->input, &p->output, footprint) &&
-           (p->input.type == WICK_I8 || p->input.type == WICK_I16) &&
+           (p->input.type == WICK_INT8 || p->input.type == WICK_INT16) &&
            (p->depth == w->in.channels || (p->depth == 1 && w->out.channels % w->in.channels == 0));
 }
 

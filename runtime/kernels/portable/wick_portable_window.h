@@ -27,7 +27,7 @@ typedef struct {
     int32_t kind;
 } wick_portable_pool_params;
 
-wick_kernel wick_portable_conv, wick_portable_pool;
-wick_describe wick_portable_conv_describe, wick_portable_pool_describe;
+WICK_DECLARE_KERNEL(portable_conv);
+WICK_DECLARE_KERNEL(portable_pool);
 
 #endif

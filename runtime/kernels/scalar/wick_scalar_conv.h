@@ -11,8 +11,8 @@
 
 enum { WICK_SCALAR_TILE = 8 };
 
-WICK_DECLARE_VARIANT(scalar_conv_line);
-WICK_DECLARE_VARIANT(scalar_conv_exact);
+WICK_DECLARE_KERNEL(scalar_conv_line);
+WICK_DECLARE_KERNEL(scalar_conv_exact);
 
 typedef struct {
     const int8_t *patch;

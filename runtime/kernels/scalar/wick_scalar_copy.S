@@ -1,4 +1,4 @@
-#include "wick_scalar_core.h"
+#include "../wick_common.h"
 #if WICK_HAS_THUMB
 #include "wick_scalar_asm.inc"
 

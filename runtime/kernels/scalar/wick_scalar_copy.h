@@ -2,16 +2,17 @@
 #ifndef WICK_SCALAR_COPY_H
 #define WICK_SCALAR_COPY_H
 
+#include "../wick_common.h"
 #include "wick_loops.h"
-#include "wick_scalar_core.h"
 
 typedef struct {
     wick_loops loops;
     uint8_t element_bytes;
     uint8_t inner; /* the loop that runs innermost: the longest, whatever its strides */
+    uint8_t unused[2];
 } wick_transposition;
 
-WICK_DECLARE_VARIANT(scalar_transpose);
+WICK_DECLARE_KERNEL(scalar_transpose);
 
 typedef struct {
     uint32_t count, to_step, from_step;

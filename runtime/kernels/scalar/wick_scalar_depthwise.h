@@ -8,8 +8,8 @@
 #include "wick_scalar_requantise.h"
 #include "wick_scalar_strips.h"
 
-WICK_DECLARE_VARIANT(scalar_depthwise_line);
-WICK_DECLARE_VARIANT(scalar_depthwise_exact);
+WICK_DECLARE_KERNEL(scalar_depthwise_line);
+WICK_DECLARE_KERNEL(scalar_depthwise_exact);
 
 /* Copies one channel of the strip's input to `plane`, which is where the first element belongs. */
 void wick_scalar_spread(const wick_strip *strip, const int8_t *in, int32_t *plane);

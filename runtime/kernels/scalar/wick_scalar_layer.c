@@ -26,8 +26,7 @@ void wick_layer_copy_patch(const wick_call *call, int32_t y, int32_t x, int8_t *
     wick_run taps =
         wick_run_inside(x * w->stride_x - w->pad_left, w->width, w->dilation_x, w->in.width);
     if (rows.count < w->height || taps.count < w->width)
-        wick_scalar_fill(patch, (uint8_t)layer->padding * 0x01010101U,
-                         (uint32_t)(w->height * row_bytes));
+        wick_scalar_fill(patch, wick_repeated(layer->padding), (uint32_t)(w->height * row_bytes));
     if (!rows.count || !taps.count) return;
 
     const int8_t *in = call->input[0];

@@ -14,6 +14,7 @@ typedef struct {
     uint8_t shared_record; /* nonzero if one requantisation record serves every channel */
     uint8_t skips;         /* nonzero to take inputs plus 128, and skip those that are then 0 */
     uint8_t in_bytes, out_bytes; /* of an element */
+    uint8_t unused[3];
 } wick_layer;
 
 /* Checks the geometry, and that the elements have these sizes. Sets the footprint's operands. */

@@ -11,8 +11,9 @@ typedef struct {
     wick_exact_record result;
     int8_t zero_points[2];
     uint8_t out_bytes;
+    uint8_t unused;
 } wick_scalar_matmul_params;
 
-WICK_DECLARE_VARIANT(scalar_matmul);
+WICK_DECLARE_KERNEL(scalar_matmul);
 
 #endif

@@ -23,7 +23,5 @@ int wick_scalar_move(const wick_call *call) {
 
 bool wick_scalar_move_describe(const void *params, wick_footprint *footprint) {
     (void)params;
-    footprint->rows = WICK_TOO_LARGE - 1;
-    footprint->output = footprint->input[0] = wick_access_by_row(footprint->rows, 1, 1, 1);
-    return true;
+    return wick_describe_move(footprint);
 }

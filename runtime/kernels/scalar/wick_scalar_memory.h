@@ -2,8 +2,7 @@
 #ifndef WICK_SCALAR_MEMORY_H
 #define WICK_SCALAR_MEMORY_H
 
-#include "wick_kernel.h"
-#include "wick_scalar_core.h"
+#include "../wick_common.h"
 
 /* `to` may overlap `from` at a lower address. */
 void wick_scalar_copy_bytes(void *to, const void *from, uint32_t bytes);
@@ -14,11 +13,7 @@ void wick_scalar_fill(void *to, uint32_t word, uint32_t bytes);
 
 int32_t wick_scalar_sum_bytes(const int8_t *bytes, int32_t count);
 
-static inline uint32_t wick_size_rounded(uint32_t size, uint32_t power_of_two) {
-    return wick_size_sum(size, power_of_two - 1) & ~(power_of_two - 1);
-}
-
 /* The plan's mover: copies row_count bytes. */
-WICK_DECLARE_VARIANT(scalar_move);
+WICK_DECLARE_KERNEL(scalar_move);
 
 #endif

@@ -1,6 +1,5 @@
 #include "wick_scalar_pointwise.h"
 
-enum { INNER = WICK_LOOPS - 1 };
 typedef enum { ADD, ADD_EXACT, MUL, CONVERT } operation;
 
 static WICK_INLINE int32_t centred(const wick_pointwise *p, int operand, int32_t code,
@@ -32,8 +31,9 @@ static WICK_INLINE void run_span(const wick_pointwise *restrict p, const void *r
                                  const wick_span *span, operation op, int32_t in_bytes,
                                  int32_t out_bytes) {
     const char *a = span->input[0], *b = op == CONVERT ? a : span->input[1];
-    uint32_t a_step = p->loops.input_stride[0][INNER], out_step = p->loops.output_stride[INNER];
-    uint32_t b_step = op == CONVERT ? a_step : p->loops.input_stride[1][INNER];
+    uint32_t a_step = p->loops.input_stride[0][WICK_INNER],
+             out_step = p->loops.output_stride[WICK_INNER];
+    uint32_t b_step = op == CONVERT ? a_step : p->loops.input_stride[1][WICK_INNER];
     char *out = span->output;
     for (uint32_t left = span->count; left; left--, a += a_step, b += b_step, out += out_step) {
         int32_t code =
@@ -83,7 +83,8 @@ void wick_scalar_look_up(uint8_t *out, const uint8_t *in, uint32_t count, const 
 static void look_up(const wick_call *call, const wick_span *span) {
     const wick_loops *loops = call->params;
     const uint8_t *table = call->constants, *in = span->input[0];
-    uint32_t in_step = loops->input_stride[0][INNER], out_step = loops->output_stride[INNER];
+    uint32_t in_step = loops->input_stride[0][WICK_INNER],
+             out_step = loops->output_stride[WICK_INNER];
     uint8_t *out = span->output;
     if (in_step == 1 && out_step == 1)
         wick_scalar_look_up(out, in, span->count, table);

@@ -13,24 +13,25 @@ typedef struct {
     int16_t min, max;
     int8_t zero_points[2];
     uint8_t shift, in_bytes, out_bytes;
+    uint8_t unused[3];
 } wick_pointwise;
 
 bool wick_pointwise_describe(const wick_pointwise *params, int inputs, wick_footprint *footprint);
 
 /* (a * weights[0] + b * weights[1] + offset) >> shift, with operands of one size. */
-WICK_DECLARE_VARIANT(scalar_add);
-WICK_DECLARE_VARIANT(scalar_add_int16); /* with int16 in, out or both */
+WICK_DECLARE_KERNEL(scalar_add);
+WICK_DECLARE_KERNEL(scalar_add_int16); /* with int16 in, out or both */
 
 /* On int8: result(first(a') + weights[1] * second(b')), where a' is a less its zero point, times
  * 2^shift. The constants are the exact records `first` and `second`. */
-WICK_DECLARE_VARIANT(scalar_add_exact);
+WICK_DECLARE_KERNEL(scalar_add_exact);
 
 /* result(a * b) and result(a), less their zero points. A product's operands have one size. */
-WICK_DECLARE_VARIANT(scalar_mul);
-WICK_DECLARE_VARIANT(scalar_convert);
+WICK_DECLARE_KERNEL(scalar_mul);
+WICK_DECLARE_KERNEL(scalar_convert);
 
 /* From bytes to bytes. The constants are 256 results, by the unsigned byte. */
-WICK_DECLARE_VARIANT(scalar_table);
+WICK_DECLARE_KERNEL(scalar_table);
 void wick_scalar_look_up(uint8_t *out, const uint8_t *in, uint32_t count, const uint8_t *table);
 
 #endif

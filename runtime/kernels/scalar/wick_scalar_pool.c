@@ -46,7 +46,7 @@ static void finish_sums(const wick_mean *mean, const int32_t *totals, int32_t co
 }
 
 static void start_maxima(void *maxima, int32_t count, int8_t min) {
-    wick_scalar_fill(maxima, (uint8_t)min * 0x01010101U, (uint32_t)count);
+    wick_scalar_fill(maxima, wick_repeated(min), (uint32_t)count);
 }
 
 static void finish_maxima(int8_t *maxima, int32_t count, int8_t *out, int32_t max) {

@@ -29,8 +29,8 @@ typedef struct {
 
 /* The params are a wick_layer. An average's constants are a wick_mean for each count of pixels from
  * 0 up, or with shared_record only that of the whole window. */
-WICK_DECLARE_VARIANT(scalar_average_pool);
-WICK_DECLARE_VARIANT(scalar_max_pool);
+WICK_DECLARE_KERNEL(scalar_average_pool);
+WICK_DECLARE_KERNEL(scalar_max_pool);
 int wick_average_pool(const wick_call *call, wick_adder *add);
 int wick_max_pool(const wick_call *call, wick_maximiser *maximise);
 
@@ -39,10 +39,11 @@ typedef struct {
     int32_t line_pixels; /* count / lines, for cores that cannot divide */
     wick_mean mean;
     int8_t min, max;
+    uint8_t unused[2];
 } wick_reduce;
 
-WICK_DECLARE_VARIANT(scalar_sum);
-WICK_DECLARE_VARIANT(scalar_max);
+WICK_DECLARE_KERNEL(scalar_sum);
+WICK_DECLARE_KERNEL(scalar_max);
 int wick_reduce_sum(const wick_call *call, wick_adder *add);
 int wick_reduce_max(const wick_call *call, wick_maximiser *maximise);
 

@@ -69,8 +69,4 @@ static WICK_INLINE void wick_store(void *at, int32_t bytes, int32_t code) {
         *(int16_t *)at = (int16_t)code;
 }
 
-static WICK_INLINE int32_t wick_within(int32_t x, int32_t min, int32_t max) {
-    return x < min ? min : x > max ? max : x;
-}
-
 #endif

@@ -2,9 +2,12 @@
 
 #include "eval/vectors.h"
 
+int filter_depth(const Job *job) {
+    return job->kind == JOB_CONV ? job->window.in.channels : 1;
+}
+
 int filter_size(const Job *job) {
-    const wick_window *window = &job->window;
-    return window->height * window->width * (job->kind == JOB_CONV ? window->in.channels : 1);
+    return job->window.height * job->window.width * filter_depth(job);
 }
 
 const int8_t *filter_weights(const Job *job, int channel) {

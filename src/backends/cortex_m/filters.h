@@ -1,9 +1,10 @@
-// What tuned kernels need to know of one filter of a JOB_CONV or JOB_DEPTHWISE on integers.
+// One filter of a JOB_CONV or JOB_DEPTHWISE. Only integer ones have weights and sums here.
 #pragma once
 
 #include "backends/cortex_m/job.h"
 
-int filter_size(const Job *job); // in weights
+int filter_depth(const Job *job); // the channels that it reads
+int filter_size(const Job *job);  // in weights
 const int8_t *filter_weights(const Job *job, int channel);
 
 typedef struct {

@@ -66,6 +66,14 @@ typedef struct Job {
     wick_matmul matmul;
 } Job;
 
+static inline uint8_t element_bytes(const Operand *operand) {
+    return (uint8_t)type_info[operand->type].bytes;
+}
+
+static inline bool is_sum(const Job *job) {
+    return job->node->op == OP_ADD || job->node->op == OP_SUB;
+}
+
 // Each ends with a null name. A target has the portable list, and those of its set and below.
 extern const Kernel portable_kernels[], scalar_kernels[], dsp_kernels[], helium_kernels[];
 

@@ -36,7 +36,7 @@ static bool is_aligned_for(const Job *job, const wick_footprint *footprint) {
 
 static bool propose(const Job *job, const Kernel *kernel, Variant *variant) {
     *variant = (Variant){.kernel = kernel, .row_multiple = 1};
-    return kernel->job_kind == (int)job->kind && kernel->propose(job, kernel, variant) &&
+    return kernel->job_kind == (int)job->kind && kernel->propose(job, variant) &&
            kernel->describe(variant->params.data, &variant->footprint) &&
            is_aligned_for(job, &variant->footprint);
 }

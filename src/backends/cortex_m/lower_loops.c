@@ -43,7 +43,7 @@ static wick_loops loops_of(const Operands *operands) {
     for (int i = 0; i < operands->count; i++) {
         const Slab *slab = &operands->slabs[i];
         uint32_t *strides = i ? loops.input_stride[i - 1] : loops.output_stride;
-        strides[WICK_LOOPS - 1] = (uint32_t)type_info[slab->type].bytes;
+        strides[WICK_INNER] = (uint32_t)type_info[slab->type].bytes;
         for (int axis = 0; axis < shape->rank; axis++) {
             int loop = axis == 0 && shape->rank > 1 ? 0 : axis + WICK_LOOPS - shape->rank;
             loops.size[loop] = (uint32_t)shape->dims[axis];

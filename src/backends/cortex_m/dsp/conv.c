@@ -110,7 +110,8 @@ static uint16_t conv_batch(const wick_window *w, int steps) {
     return (uint16_t)(2 * CLAMP(pairs, 1, CEIL_DIV(w->out.width * w->out.height, 2)));
 }
 
-bool propose_dsp_conv(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_dsp_conv(const Job *job, Variant *variant) {
+    const Kernel *kernel = variant->kernel;
     const wick_window *w = &job->window;
     wick_layer *layer = NEW(job->pool, wick_layer);
     if (!make_layer(job, kernel, layer) || (job->kind == JOB_DEPTHWISE && w->in.channels > 1))
@@ -143,7 +144,8 @@ bool propose_dsp_conv(const Job *job, const Kernel *kernel, Variant *variant) {
     return true;
 }
 
-bool propose_dsp_linear(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_dsp_linear(const Job *job, Variant *variant) {
+    const Kernel *kernel = variant->kernel;
     const wick_window *w = &job->window;
     wick_layer *layer = NEW(job->pool, wick_layer);
     if (!make_layer(job, kernel, layer)) return false;

@@ -68,7 +68,8 @@ static void estimate(const wick_layer *layer, Form form, Variant *variant) {
     estimate_strips(layer, (StripCosts){32, 2.2, row, pixel}, variant);
 }
 
-bool propose_dsp_depthwise(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_dsp_depthwise(const Job *job, Variant *variant) {
+    const Kernel *kernel = variant->kernel;
     enum { SCRATCH_BYTES = 1024 };
     const wick_window *w = &job->window;
     Form form = {kernel->setting / 4, kernel->setting / 2 % 2 + 1, kernel->setting % 2};

@@ -1,8 +1,7 @@
 #include "backends/cortex_m/dsp/dsp.h"
 #include "kernels/dsp/wick_dsp_matmul.h"
 
-bool propose_dsp_matmul(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_dsp_matmul(const Job *job, Variant *variant) {
     const wick_matmul *m = &job->matmul;
     wick_dsp_matmul_params *params = NEW(job->pool, wick_dsp_matmul_params);
     params->shape = *m;

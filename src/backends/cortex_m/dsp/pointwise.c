@@ -8,16 +8,15 @@ static bool set_params(const Job *job, Variant *variant, const wick_pointwise *p
     return true;
 }
 
-bool propose_dsp_add(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_dsp_add(const Job *job, Variant *variant) {
     wick_pointwise *params = NEW(job->pool, wick_pointwise);
-    return (job->node->op == OP_ADD || job->node->op == OP_SUB) && make_pointwise(job, params) &&
-           kernel->describe(params, &(wick_footprint){0}) &&
+    return is_sum(job) && make_pointwise(job, params) &&
+           variant->kernel->describe(params, &(wick_footprint){0}) &&
            fit_add(job, WICK_DSP_ADD_DROP, WICK_DSP_ADD_SHIFT, params) &&
            set_params(job, variant, params, 6.7);
 }
 
-bool propose_dsp_mul(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_dsp_mul(const Job *job, Variant *variant) {
     wick_pointwise *params = NEW(job->pool, wick_pointwise);
     return make_product(job, params) && !params->result.extra &&
            set_params(job, variant, params, 10.7);

@@ -47,12 +47,12 @@ static void estimate(const wick_layer *layer, int words, Variant *variant) {
     variant->row_multiple = SIDE;
 }
 
-bool propose_dsp_winograd(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_dsp_winograd(const Job *job, Variant *variant) {
     const wick_window *w = &job->window;
     wick_layer *layer = NEW(job->pool, wick_layer);
-    if (!make_layer(job, kernel, layer)) return false;
+    if (!make_layer(job, variant->kernel, layer)) return false;
     int words = CEIL_DIV(w->in.channels, 4);
-    layer->batch = (uint16_t)batch_of(w, kernel->setting);
+    layer->batch = (uint16_t)batch_of(w, variant->kernel->setting);
     Writer out = {job->pool};
     for (int first = 0; first < w->out.channels; first += TILE) {
         int from = MIN(first, w->out.channels - TILE);

@@ -13,41 +13,40 @@ static bool has_vector_operands(const Job *job) {
     return has_vector_codes(job->inputs) && has_vector_codes(&job->output);
 }
 
-bool propose_helium_reduce(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_helium_reduce(const Job *job, Variant *variant) {
     const Node *node = job->node;
     const Block *block = &job->block;
-    int kind = reduction_kind(job), element_bytes = type_info[job->inputs->type].bytes;
+    int kind = reduction_kind(job), bytes = element_bytes(job->inputs);
     bool average = node->op == OP_AVERAGE_POOL, raw = kind == WICK_REDUCE_DIVIDED;
     if (!has_vector_operands(job) || (kind != WICK_REDUCE_SUM && !raw) ||
-        block->count >= 1 << (31 - 8 * element_bytes) ||
+        block->count >= 1 << (31 - 8 * bytes) ||
         (raw && job->inputs->quant.scale != job->output.quant.scale))
         return false;
-    int reach = block->count << 8 * element_bytes;
+    int reach = block->count << 8 * bytes;
     Channel channel = {average ? average_rescale(node, block->count) : reduce_rescale(node),
                        !average && node->attributes.rounding == ROUND_DOUBLE, -reach, reach};
     wick_helium_reduce_params params = {
         reduction_of(job, block->outer == 1 && block->count > 8 && block->inner > 1),
         finish_one(job, &channel, variant), -block->count * job->inputs->quant.zero_point,
-        (uint32_t)element_bytes};
+        (uint32_t)bytes};
     if (raw) params.bias = params.rescale.zero_point = 0;
     variant->params = PARAMS(job, params);
     double groups = pieces(block->inner, GROUP), lines = params.shape.lines;
     double ends = 200 + groups * 24;
     variant->call_cycles = 70 + (lines > 1 ? groups * 18 : 0);
-    variant->row_cycles = (ends + groups * block->count * (1 + 2 * element_bytes)) / lines;
-    if (block->inner == 1) variant->row_cycles = 20 + block->count * element_bytes / 8.0;
+    variant->row_cycles = (ends + groups * block->count * (1 + 2 * bytes)) / lines;
+    if (block->inner == 1) variant->row_cycles = 20 + block->count * bytes / 8.0;
     return true;
 }
 
 // A kernel row's `setting` is the most rows in a tile.
-bool propose_helium_matmul(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_helium_matmul(const Job *job, Variant *variant) {
     const wick_matmul *m = &job->matmul;
     const Operand *inputs = job->inputs;
     if (!has_vector_operands(job) || !has_vector_codes(&inputs[1]) || inputs[0].type != I8 ||
         inputs[1].type != I8 || m->depth >= 1 << 15)
         return false;
-    int reach = (int)m->depth << 16, rows = even_tile((int)m->rows, kernel->setting);
+    int reach = (int)m->depth << 16, rows = even_tile((int)m->rows, variant->kernel->setting);
     Channel channel = {product_rescale(job->node, 0),
                        job->node->attributes.rounding == ROUND_DOUBLE, -reach, reach};
     wick_helium_matmul_params params = {
@@ -63,8 +62,7 @@ bool propose_helium_matmul(const Job *job, const Kernel *kernel, Variant *varian
     return true;
 }
 
-bool propose_helium_matmul_wide(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_helium_matmul_wide(const Job *job, Variant *variant) {
     const wick_matmul *m = &job->matmul;
     for (int i = 0; i < 2; i++)
         if (job->inputs[i].type != I16 || job->inputs[i].quant.zero_point) return false;
@@ -72,7 +70,7 @@ bool propose_helium_matmul_wide(const Job *job, const Kernel *kernel, Variant *v
     wick_helium_wide_channel channel = wide_channel(product_rescale(job->node, 0), 0);
     wick_helium_matmul_wide_params params = {job->matmul, channel.multiplier, channel.shift,
                                              (int16_t)job->output.quant.zero_point,
-                                             (uint8_t)type_info[job->output.type].bytes};
+                                             element_bytes(&job->output)};
     variant->params = PARAMS(job, params);
     double packing = m->columns * (m->transposed ? 40 : 80 + 1.5 * m->depth);
     variant->call_cycles = 100 + packing;
@@ -80,9 +78,8 @@ bool propose_helium_matmul_wide(const Job *job, const Kernel *kernel, Variant *v
     return true;
 }
 
-bool propose_helium_resize(const Job *job, const Kernel *kernel, Variant *variant) {
-    if (job->inputs->type != I8 || job->output.type != I8 ||
-        !propose_portable_resize(job, kernel, variant))
+bool propose_helium_resize(const Job *job, Variant *variant) {
+    if (job->inputs->type != I8 || job->output.type != I8 || !propose_portable_resize(job, variant))
         return false;
     bool twice = job->node->attributes.rounding == ROUND_DOUBLE;
     wick_helium_resize_params params = {.twice = twice};
@@ -99,19 +96,19 @@ bool propose_helium_resize(const Job *job, const Kernel *kernel, Variant *varian
 static wick_helium_vectors vectors_of(const Job *job) {
     CodeRange clamp = clamp_codes(job->node);
     return (wick_helium_vectors){{job->block.outer, job->block.count},
-                                 (uint8_t)type_info[job->inputs->type].bytes,
-                                 (uint8_t)type_info[job->output.type].bytes,
+                                 element_bytes(job->inputs),
+                                 element_bytes(&job->output),
                                  (int16_t)job->output.quant.zero_point,
                                  (int16_t)clamp.min,
                                  (int16_t)clamp.max};
 }
 
 // The portable kernel's tables serve as they are.
-bool propose_helium_softmax(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_helium_softmax(const Job *job, Variant *variant) {
     enum { MOST_EXPS = 4095 }; // that sum to 31 bits, in TensorFlow Lite's units
     Rounding rounding = job->node->attributes.rounding;
     if (!has_vector_operands(job) || (rounding == ROUND_DOUBLE && job->block.count > MOST_EXPS) ||
-        !propose_portable_softmax(job, kernel, variant))
+        !propose_portable_softmax(job, variant))
         return false;
     SoftmaxConstants k = {0};
     softmax_constants(job->node, &k);
@@ -121,13 +118,12 @@ bool propose_helium_softmax(const Job *job, const Kernel *kernel, Variant *varia
                                          (int16_t)k.shift, twice && !sixteen, twice};
     if (sixteen) any_form_words(&(Channel){k.input, twice}, params.input);
     variant->params = PARAMS(job, params);
-    variant->call_cycles = kernel->describe == wick_helium_softmax_describe ? 60 : 70;
+    variant->call_cycles = variant->kernel->describe == wick_helium_softmax_describe ? 60 : 70;
     variant->row_cycles = 220 + (sixteen ? 14 : 5.5) * job->block.count;
     return true;
 }
 
-bool propose_helium_norm(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_helium_norm(const Job *job, Variant *variant) {
     int count = job->block.count, zero_point = job->inputs->quant.zero_point;
     if (job->node->op == OP_SOFTMAX || !has_vector_operands(job) ||
         (job->inputs->type == I16 && zero_point))

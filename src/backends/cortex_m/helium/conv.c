@@ -179,7 +179,8 @@ static Bytes conv_constants(const Job *job, const Params *p, const Finish *finis
     return written_bytes(&out);
 }
 
-bool propose_helium_conv(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_helium_conv(const Job *job, Variant *variant) {
+    const Kernel *kernel = variant->kernel;
     enum { SMALLEST_NEEDED = 16 };
     const wick_image *out = &job->window.out;
     int pixels = kernel->setting;
@@ -190,9 +191,9 @@ bool propose_helium_conv(const Job *job, const Kernel *kernel, Variant *variant)
         (pixels > SMALLEST_NEEDED && pixels / 2 >= out->height * out->width) ||
         !(wide ? wide_finish : weighted_finish)(job, &finish))
         return false;
-    Params params = {
-        job->window, finish.params, .element_bytes = (uint8_t)type_info[job->inputs->type].bytes,
-        .input_zero_point = (int8_t)job->inputs->quant.zero_point, .turned = out->width == 1};
+    Params params = {job->window, finish.params, .element_bytes = element_bytes(job->inputs),
+                     .input_zero_point = (int8_t)job->inputs->quant.zero_point,
+                     .turned = out->width == 1};
     if (!choose_source(&params, kernel)) return false;
     variant->params = PARAMS(job, params);
     variant->constants = conv_constants(job, &params, &finish);

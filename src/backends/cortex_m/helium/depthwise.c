@@ -64,7 +64,8 @@ static double planes_cycles(const Variant *variant, int rows) {
 }
 
 // A kernel row's `setting` is the widest tile. It is negative to turn the image.
-bool propose_helium_planes(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_helium_planes(const Job *job, Variant *variant) {
+    const Kernel *kernel = variant->kernel;
     int vectors = window_vectors(kernel);
     bool turned = kernel->setting < 0;
     wick_helium_axis outer, inner;
@@ -87,7 +88,8 @@ bool propose_helium_planes(const Job *job, const Kernel *kernel, Variant *varian
     return true;
 }
 
-bool propose_helium_sequence(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_helium_sequence(const Job *job, Variant *variant) {
+    const Kernel *kernel = variant->kernel;
     const wick_window *window = &job->window;
     Finish finish;
     if (job->inputs->type != I8 || !weighted_finish(job, &finish)) return false;
@@ -113,7 +115,7 @@ static wick_helium_taps_params taps_params(const Job *job, wick_helium_rescale r
     return (wick_helium_taps_params){job->window,
                                      rescale,
                                      (int16_t)job->inputs->quant.zero_point,
-                                     (uint8_t)type_info[job->inputs->type].bytes,
+                                     element_bytes(job->inputs),
                                      turned,
                                      (uint8_t)MIN(turned ? out->height : out->width, most)};
 }
@@ -132,10 +134,10 @@ static void set_taps_costs(const wick_helium_taps_params *p, Variant *variant, d
                   : inner.count * pixel + (pieces(inner.count, p->tile_width) + edge_runs) * run;
 }
 
-bool propose_helium_depthwise(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_helium_depthwise(const Job *job, Variant *variant) {
     Finish finish;
     if (!weighted_finish(job, &finish)) return false;
-    wick_helium_taps_params params = taps_params(job, finish.params, kernel->setting);
+    wick_helium_taps_params params = taps_params(job, finish.params, variant->kernel->setting);
     wick_helium_axis outer, inner;
     wick_helium_whole_axes(&job->window, params.turned, &outer, &inner);
     Writer out = {job->pool};
@@ -181,8 +183,7 @@ static bool pool_params(const Job *job, Op op, wick_helium_taps_params *params) 
     return true;
 }
 
-bool propose_helium_max_pool(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_helium_max_pool(const Job *job, Variant *variant) {
     wick_helium_taps_params params;
     if (!pool_params(job, OP_MAX_POOL, &params)) return false;
     variant->params = PARAMS(job, params);
@@ -193,7 +194,7 @@ bool propose_helium_max_pool(const Job *job, const Kernel *kernel, Variant *vari
 }
 
 // The greatest along an axis is a pool whose window is a whole row.
-bool propose_helium_reduce_max(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_helium_reduce_max(const Job *job, Variant *variant) {
     if ((job->node->op != OP_MAX_POOL && job->node->op != OP_REDUCE_MAX) ||
         !has_vector_codes(job->inputs))
         return false;
@@ -212,15 +213,14 @@ bool propose_helium_reduce_max(const Job *job, const Kernel *kernel, Variant *va
         1,
         1,
         1};
-    return propose_helium_max_pool(&pool, kernel, variant);
+    return propose_helium_max_pool(&pool, variant);
 }
 
 static bool has_padding(const Attributes *a) {
     return a->padding[TOP] || a->padding[LEFT] || a->padding[BOTTOM] || a->padding[RIGHT];
 }
 
-bool propose_helium_average_pool(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_helium_average_pool(const Job *job, Variant *variant) {
     enum { MOST_TAPS = INT16_MAX / UINT8_MAX };
     wick_helium_taps_params params;
     if (!pool_params(job, OP_AVERAGE_POOL, &params)) return false;

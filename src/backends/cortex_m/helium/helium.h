@@ -57,7 +57,6 @@ typedef struct {
 // For an int8 add or sub whose rounding is not ROUND_SHORT. False if it finds none that is exact.
 bool find_linear_sum(const Job *job, LinearSum *sum);
 
-typedef bool Proposer(const Job *job, const Kernel *kernel, Variant *variant);
 Proposer propose_helium_conv, propose_helium_linear, propose_helium_planes,
     propose_helium_depthwise, propose_helium_max_pool, propose_helium_average_pool,
     propose_helium_add, propose_helium_multiply, propose_helium_extreme, propose_helium_table,

@@ -55,8 +55,7 @@ static wick_helium_linear_params linear_params(const wick_window *window, const 
         finish->count,      finish->params,        (uint16_t)chunk};
 }
 
-bool propose_helium_linear_wide(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_helium_linear_wide(const Job *job, Variant *variant) {
     Finish finish;
     if (!has_few_vectors(&job->window) || !wide_finish(job, &finish)) return false;
     wick_helium_linear_params params = linear_params(&job->window, &finish, GROUP);
@@ -74,14 +73,15 @@ bool propose_helium_linear_wide(const Job *job, const Kernel *kernel, Variant *v
 }
 
 // A kernel row's `setting` is the most channels in a chunk.
-bool propose_helium_linear(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_helium_linear(const Job *job, Variant *variant) {
     const wick_window *window = &job->window;
     Finish finish;
     if (!has_few_vectors(window) ||
-        (job->inputs->type == I8) != (kernel->describe == wick_helium_linear_describe) ||
+        (job->inputs->type == I8) != (variant->kernel->describe == wick_helium_linear_describe) ||
         !weighted_finish(job, &finish))
         return false;
-    int channels = finish.count, chunk = ROUND_UP(even_tile(channels, kernel->setting), GROUP);
+    int channels = finish.count,
+        chunk = ROUND_UP(even_tile(channels, variant->kernel->setting), GROUP);
     wick_helium_linear_params params = linear_params(window, &finish, chunk);
     params.per_channel = !finish_is_uniform(&finish);
     variant->params = PARAMS(job, params);
@@ -119,14 +119,13 @@ static bool propose_shares(const Job *job, Variant *variant) {
         {job->inputs[1]},
         {{1, 1, size}, {1, 1, rows}, 1, 1, 1, 1, 1, 1},
         {weights->data, biases, NULL, rescales, node->attributes.rounding, {INT16_MIN, INT16_MAX}}};
-    Kernel linear = {.describe = job->inputs[1].type == I8 ? wick_helium_linear_describe
-                                                           : wick_helium_linear_i16_describe,
-                     .setting = 64};
-    return propose_helium_linear(&shares, &linear, variant);
+    static const Kernel narrow = {.describe = wick_helium_linear_describe, .setting = 64},
+                        wide = {.describe = wick_helium_linear_i16_describe, .setting = 64};
+    variant->kernel = job->inputs[1].type == I8 ? &narrow : &wide;
+    return propose_helium_linear(&shares, variant);
 }
 
-bool propose_helium_recurrent(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_helium_recurrent(const Job *job, Variant *variant) {
     const Node *node = job->node;
     const Value *weights = node_input(node, 1);
     Variant shares = {0};
@@ -141,7 +140,7 @@ bool propose_helium_recurrent(const Job *job, const Kernel *kernel, Variant *var
     wick_helium_recurrent_params params = {.cell_limit = k.cell_limit,
                                            job->output.quant.zero_point,
                                            recurrence_of(job),
-                                           .h_bytes = (uint8_t)type_info[job->output.type].bytes,
+                                           .h_bytes = element_bytes(&job->output),
                                            lite};
     memcpy(&params.shares, shares.params.data, sizeof params.shares);
     any_form_words(&(Channel){k.input, lite}, params.input);

@@ -2,11 +2,12 @@
 #include <string.h>
 
 #include "backends/cortex_m/helium/helium.h"
+#include "backends/cortex_m/portable/portable.h"
 #include "kernels/helium/wick_helium_float.h"
 #include "kernels/helium/wick_helium_pointwise.h"
 
 typedef wick_helium_pointwise_params Params;
-enum { INNER = WICK_LOOPS - 1, MOST_CHUNK = 16 };
+enum { MOST_CHUNK = 16 };
 
 static bool begin_params(const Job *job, int inputs, Params *params) {
     if (!has_vector_codes(&job->output)) return false;
@@ -14,9 +15,8 @@ static bool begin_params(const Job *job, int inputs, Params *params) {
         if (!has_vector_codes(&job->inputs[i]) || job->inputs[i].type != job->inputs->type)
             return false;
     const uint32_t *size = job->loops.size;
-    double eights = ceil((double)size[0] * size[2] * size[INNER] / GROUP);
-    *params = (Params){job->loops, (uint8_t)type_info[job->inputs->type].bytes,
-                       (uint8_t)type_info[job->output.type].bytes,
+    double eights = ceil((double)size[0] * size[2] * size[WICK_INNER] / GROUP);
+    *params = (Params){job->loops, element_bytes(job->inputs), element_bytes(&job->output),
                        .chunk = (uint8_t)MIN(eights, MOST_CHUNK)};
     return true;
 }
@@ -25,24 +25,20 @@ static void finish_proposal(const Job *job, const Params *params, int inputs, do
                             Variant *variant) {
     const wick_loops *loops = &job->loops;
     double spans = (double)loops->size[1] * loops->size[2];
-    if (!loops->input_stride[0][INNER] || !loops->input_stride[inputs - 1][INNER]) {
-        spans *= 7 * ceil(loops->size[INNER] / (8.0 * params->chunk));
+    if (!loops->input_stride[0][WICK_INNER] || !loops->input_stride[inputs - 1][WICK_INNER]) {
+        spans *= 7 * ceil(loops->size[WICK_INNER] / (8.0 * params->chunk));
         per_element += params->in_bytes / 8.0;
     }
     variant->params = PARAMS(job, *params);
     variant->call_cycles = 170;
     variant->row_cycles = (spans > 1 ? 90.0 * loops->size[1] + 26 * spans : 0) +
-                          per_element * loops->size[1] * loops->size[2] * loops->size[INNER];
+                          per_element * loops->size[1] * loops->size[2] * loops->size[WICK_INNER];
 }
 
 // Whether a code less its zero point can need more than 16 bits.
 static bool has_wide_differences(const Job *job) {
     return job->inputs->type == I16 &&
            (job->inputs[0].quant.zero_point || job->inputs[1].quant.zero_point);
-}
-
-static bool is_sum(const Job *job) {
-    return job->node->op == OP_ADD || job->node->op == OP_SUB;
 }
 
 static LinearSum short_sum(const Job *job) {
@@ -53,11 +49,11 @@ static LinearSum short_sum(const Job *job) {
         {add.weights[0], add.weights[1]}, (int32_t)(uint32_t)offset, 1 << (31 - add.shift)};
 }
 
-bool propose_helium_add(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_helium_add(const Job *job, Variant *variant) {
     Params params;
     LinearSum sum;
     if (!is_sum(job) || !begin_params(job, 2, &params) ||
-        !kernel->describe(&params, &(wick_footprint){0}))
+        !variant->kernel->describe(&params, &(wick_footprint){0}))
         return false;
     if (job->node->attributes.rounding == ROUND_SHORT)
         sum = short_sum(job);
@@ -68,12 +64,11 @@ bool propose_helium_add(const Job *job, const Kernel *kernel, Variant *variant) 
                          sum.factor,     clamp.min,      clamp.max};
     memcpy(params.numbers, numbers, sizeof numbers);
     finish_proposal(job, &params, 2, 2, variant);
-    variant->call_cycles += kernel->describe == wick_helium_add_describe ? 0 : 20;
+    variant->call_cycles += variant->kernel->describe == wick_helium_add_describe ? 0 : 20;
     return true;
 }
 
-bool propose_helium_multiply(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_helium_multiply(const Job *job, Variant *variant) {
     const Operand *inputs = job->inputs;
     Params params;
     if (job->node->op != OP_MUL || !begin_params(job, 2, &params) || has_wide_differences(job))
@@ -97,8 +92,7 @@ bool propose_helium_multiply(const Job *job, const Kernel *kernel, Variant *vari
     return true;
 }
 
-bool propose_helium_extreme(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_helium_extreme(const Job *job, Variant *variant) {
     Op op = job->node->op;
     int inputs = op == OP_CLAMP ? 1 : 2;
     Params params;
@@ -114,24 +108,7 @@ bool propose_helium_extreme(const Job *job, const Kernel *kernel, Variant *varia
     return true;
 }
 
-// A conversion from int8 is a table too.
-static int32_t table_entry(const Job *job, int index) {
-    const Node *node = job->node;
-    if (node->op == OP_TABLE)
-        return (int32_t)element_get(node_input(node, 1)->type, node_input(node, 1)->data, index);
-    int64_t x = index + INT8_MIN - job->inputs->quant.zero_point;
-    int64_t code = rescale_apply(x, convert_rescale(node, 0), node->attributes.rounding, false);
-    const TypeInfo *type = &type_info[job->output.type];
-    return (int32_t)CLAMP(code + job->output.quant.zero_point, type->min, type->max);
-}
-
-static bool is_plain_conversion(const Node *node) {
-    return node->op == OP_CONVERT && !node_input(node, 0)->quant.scales &&
-           !node_result(node)->quant.scales;
-}
-
-bool propose_helium_table(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_helium_table(const Job *job, Variant *variant) {
     bool narrow = job->inputs->type == I8;
     Params params;
     if ((job->node->op != OP_TABLE && !(narrow && is_plain_conversion(job->node))) ||
@@ -140,7 +117,8 @@ bool propose_helium_table(const Job *job, const Kernel *kernel, Variant *variant
     int count = narrow ? 256 : TABLE_POINTS;
     void *table = pool_alloc(job->pool, (size_t)count, params.out_bytes);
     for (int i = 0; i < count; i++)
-        element_set(job->output.type, table, (size_t)(narrow ? i ^ 128 : i), table_entry(job, i));
+        element_set(job->output.type, table, (size_t)(narrow ? i ^ 128 : i),
+                    (double)tabulated(job, i + INT8_MIN));
     variant->constants = (Bytes){table, (size_t)count * params.out_bytes};
     finish_proposal(job, &params, 1, narrow ? 0.7 + 0.2 * params.out_bytes : 4, variant);
     return true;
@@ -159,8 +137,7 @@ static Rescale set_rescaled_sum(const Job *job, Params *params) {
     return add.result;
 }
 
-bool propose_helium_arithmetic(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_helium_arithmetic(const Job *job, Variant *variant) {
     static const double front_cycles[] = {1, 1.6, 5, 10, 6, 11};
     const Node *node = job->node;
     int inputs = node->op == OP_CONVERT ? 1 : 2;
@@ -194,8 +171,7 @@ bool propose_helium_arithmetic(const Job *job, const Kernel *kernel, Variant *va
 }
 
 // Vector floats flush tiny numbers to zero, which ordinary scales make harmless.
-bool propose_helium_convert(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_helium_convert(const Job *job, Variant *variant) {
     bool quantises = job->inputs->type == F32;
     const Operand *codes = quantises ? &job->output : job->inputs;
     float scale = codes->quant.scale;
@@ -203,32 +179,32 @@ bool propose_helium_convert(const Job *job, const Kernel *kernel, Variant *varia
         scale > 0x1p100F ||
         (quantises ? job->node->attributes.rounding == ROUND_DOUBLE : job->output.type != F32))
         return false;
-    wick_helium_convert_params params = {
-        job->loops, quantises ? 1 / scale : scale, codes->quant.zero_point,
-        (uint8_t)type_info[job->inputs->type].bytes, (uint8_t)type_info[job->output.type].bytes};
+    wick_helium_convert_params params = {job->loops, quantises ? 1 / scale : scale,
+                                         codes->quant.zero_point, element_bytes(job->inputs),
+                                         element_bytes(&job->output)};
     const uint32_t *size = job->loops.size;
     variant->params = PARAMS(job, params);
     variant->call_cycles = 150;
-    variant->row_cycles = (double)size[1] * size[2] * (60 + (quantises ? 3.5 : 2) * size[INNER]);
+    variant->row_cycles =
+        (double)size[1] * size[2] * (60 + (quantises ? 3.5 : 2) * size[WICK_INNER]);
     return true;
 }
 
-bool propose_helium_copy(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_helium_copy(const Job *job, Variant *variant) {
     const wick_loops *loops = &job->loops;
     wick_helium_copy_params params = {*loops, (uint32_t)type_info[job->output.type].bytes};
-    bool in_runs = loops->output_stride[INNER] == params.element_bytes &&
-                   loops->input_stride[0][INNER] == params.element_bytes;
-    double vectors = ceil((double)loops->size[INNER] * params.element_bytes / VECTOR_BYTES);
-    double span = in_runs ? (vectors > 1 ? 9 + 4 * vectors : 5) : 1.5 * loops->size[INNER] + 2;
+    bool in_runs = loops->output_stride[WICK_INNER] == params.element_bytes &&
+                   loops->input_stride[0][WICK_INNER] == params.element_bytes;
+    double vectors = ceil((double)loops->size[WICK_INNER] * params.element_bytes / VECTOR_BYTES);
+    double span = in_runs ? (vectors > 1 ? 9 + 4 * vectors : 5) : 1.5 * loops->size[WICK_INNER] + 2;
     variant->params = PARAMS(job, params);
     variant->call_cycles = 220;
     variant->row_cycles = span * loops->size[1] * loops->size[2];
     return true;
 }
 
-bool propose_helium_move(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)job, (void)kernel;
+bool propose_helium_move(const Job *job, Variant *variant) {
+    (void)job;
     variant->call_cycles = 14;
     variant->row_cycles = 4.0 / VECTOR_BYTES;
     return true;

@@ -19,8 +19,7 @@ static wick_rescale sum_rescale(const Job *job) {
                           accumulator_is_wide(node));
 }
 
-bool propose_portable_reduce(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_portable_reduce(const Job *job, Variant *variant) {
     if (job->inputs->type == F32) return false;
     const Block *block = &job->block;
     int kind = reduction_kind(job);
@@ -35,8 +34,7 @@ bool propose_portable_reduce(const Job *job, const Kernel *kernel, Variant *vari
     return true;
 }
 
-bool propose_portable_top_k(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_portable_top_k(const Job *job, Variant *variant) {
     const Block *block = &job->block;
     wick_portable_top_k_params params = {reduction_of(job, false), source_of(job->inputs),
                                          block->gathered, job->node->attributes.reversed != 0};
@@ -45,8 +43,7 @@ bool propose_portable_top_k(const Job *job, const Kernel *kernel, Variant *varia
     return true;
 }
 
-bool propose_portable_matmul(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_portable_matmul(const Job *job, Variant *variant) {
     const Node *node = job->node;
     if (job->output.type == F32) return false;
     wick_portable_matmul_params params = {job->matmul,
@@ -69,8 +66,7 @@ static bool has_short_codes(const Job *job) {
            type_info[job->inputs->type].bytes <= 2;
 }
 
-bool propose_portable_softmax(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_portable_softmax(const Job *job, Variant *variant) {
     if (job->node->op != OP_SOFTMAX || !has_short_codes(job)) return false;
     Rounding rounding = job->node->attributes.rounding;
     bool sixteen = job->inputs->type == I16;
@@ -98,8 +94,7 @@ bool propose_portable_softmax(const Job *job, const Kernel *kernel, Variant *var
     return true;
 }
 
-bool propose_portable_norm(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_portable_norm(const Job *job, Variant *variant) {
     if (job->node->op == OP_SOFTMAX || !has_short_codes(job)) return false;
     const NormConstants *k = norm_constants(job->pool, job->node);
     wick_portable_norm_params params = {{job->block.outer, job->block.count},
@@ -121,8 +116,7 @@ bool propose_portable_norm(const Job *job, const Kernel *kernel, Variant *varian
     return true;
 }
 
-bool propose_portable_recurrent(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_portable_recurrent(const Job *job, Variant *variant) {
     const Node *node = job->node;
     const Value *weights = node_input(node, 1), *bias = node_input(node, 2);
     if (job->inputs[0].type != I16 || weights->type != I8 || weights->quant.zero_point ||

@@ -2,11 +2,6 @@
 #include "backends/cortex_m/portable/portable.h"
 #include "kernels/portable/wick_portable_sums.h"
 
-_Static_assert((int)WICK_F32 == F32 && (int)WICK_I8 == I8 && (int)WICK_U8 == U8 &&
-                   (int)WICK_I16 == I16 && (int)WICK_I32 == I32 && (int)WICK_I64 == I64 &&
-                   (int)WICK_BOOL == BOOL,
-               "the device numbers types as the IR does");
-
 wick_source source_of(const Operand *operand) {
     return (wick_source){operand->type, operand->quant.zero_point};
 }
@@ -36,6 +31,24 @@ void set_costs(const Job *job, Variant *variant, double row_cycles) {
 
 double loop_elements(const wick_loops *loops) {
     return (double)loops->size[1] * loops->size[2] * loops->size[3];
+}
+
+bool is_plain_conversion(const Node *node) {
+    return node->op == OP_CONVERT && !node_input(node, 0)->quant.scales &&
+           !node_result(node)->quant.scales;
+}
+
+int64_t tabulated(const Job *job, int code) {
+    const Node *node = job->node;
+    if (node->op == OP_TABLE) {
+        const Value *table = node_input(node, 1);
+        return (int64_t)element_get(table->type, table->data, (size_t)(code - INT8_MIN));
+    }
+    int64_t result = code - job->inputs->quant.zero_point;
+    if (node->op == OP_CONVERT)
+        result = rescale_apply(result, convert_rescale(node, 0), node->attributes.rounding, false);
+    CodeRange clamp = clamp_codes(node);
+    return CLAMP(result + job->output.quant.zero_point, clamp.min, clamp.max);
 }
 
 wick_reduction reduction_of(const Job *job, bool accumulates) {

@@ -12,13 +12,11 @@ static void write_value(Writer *out, const Value *value) {
     write_bytes(out, value->data, value_bytes(value));
 }
 
-bool propose_float_conv(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_float_conv(const Job *job, Variant *variant) {
     const wick_window *w = &job->window;
     const Attributes *a = &job->node->attributes;
     if (!job->filters.float_bias) return false;
-    wick_float_window_params params = {*w, job->kind == JOB_CONV ? w->in.channels : 1, a->min,
-                                       a->max};
+    wick_float_window_params params = {*w, filter_depth(job), a->min, a->max};
     size_t taps = (size_t)w->height * w->width;
     Writer constants = {job->pool};
     write_bytes(&constants, job->filters.float_bias, w->out.channels * sizeof(float));
@@ -32,8 +30,7 @@ bool propose_float_conv(const Job *job, const Kernel *kernel, Variant *variant) 
     return true;
 }
 
-bool propose_float_pool(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_float_pool(const Job *job, Variant *variant) {
     const wick_window *w = &job->window;
     const Attributes *a = &job->node->attributes;
     wick_float_window_params params = {*w, job->node->op == OP_AVERAGE_POOL, a->min, a->max};
@@ -59,9 +56,10 @@ static int float_operation(const Node *node) {
 }
 
 // The kernel's setting says whether it is the one for functions.
-bool propose_float_pointwise(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_float_pointwise(const Job *job, Variant *variant) {
     const Attributes *a = &job->node->attributes;
-    if (!needs_float(job) || (job->node->op == OP_FUNCTION) != kernel->setting) return false;
+    if (!needs_float(job) || (job->node->op == OP_FUNCTION) != variant->kernel->setting)
+        return false;
     float from = job->inputs->quant.scale, to = job->output.quant.scale;
     bool divides = a->rounding == ROUND_DOUBLE;
     wick_float_pointwise_params params = {job->loops,
@@ -76,12 +74,11 @@ bool propose_float_pointwise(const Job *job, const Kernel *kernel, Variant *vari
                                           a->alpha};
     for (int i = 0; i < params.input_count; i++) params.input[i] = source_of(&job->inputs[i]);
     variant->params = PARAMS(job, params);
-    set_costs(job, variant, loop_elements(&job->loops) * (kernel->setting ? 300 : 150));
+    set_costs(job, variant, loop_elements(&job->loops) * (variant->kernel->setting ? 300 : 150));
     return true;
 }
 
-bool propose_float_reduce(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_float_reduce(const Job *job, Variant *variant) {
     const Attributes *a = &job->node->attributes;
     wick_float_reduce_params params = {reduction_of(job, false), reduction_kind(job), a->min,
                                        a->max};
@@ -90,16 +87,14 @@ bool propose_float_reduce(const Job *job, const Kernel *kernel, Variant *variant
     return job->inputs->type == F32;
 }
 
-bool propose_float_matmul(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_float_matmul(const Job *job, Variant *variant) {
     wick_matmul params = job->matmul;
     variant->params = PARAMS(job, params);
     set_costs(job, variant, job->matmul.columns * (20 + 10.0 * job->matmul.depth));
     return job->output.type == F32;
 }
 
-bool propose_float_normalise(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_float_normalise(const Job *job, Variant *variant) {
     const Node *node = job->node;
     if (job->output.type != F32) return false;
     wick_float_normalise_params params = {
@@ -118,8 +113,7 @@ bool propose_float_normalise(const Job *job, const Kernel *kernel, Variant *vari
     return true;
 }
 
-bool propose_float_recurrent(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_float_recurrent(const Job *job, Variant *variant) {
     const Node *node = job->node;
     if (job->output.type != F32) return false;
     wick_float_recurrent_params params = {

@@ -98,8 +98,7 @@ int data_input_count(const Node *node) {
     return node->op == OP_TABLE ? 1 : node->inputs.count;
 }
 
-bool propose_portable_pointwise(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_portable_pointwise(const Job *job, Variant *variant) {
     if (needs_float(job)) return false;
     Params params = {job->loops, .output = sink_of_job(job),
                      .input_count = data_input_count(job->node)};
@@ -111,13 +110,12 @@ bool propose_portable_pointwise(const Job *job, const Kernel *kernel, Variant *v
     return true;
 }
 
-bool propose_portable_copy(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_portable_copy(const Job *job, Variant *variant) {
     const wick_loops *loops = &job->loops;
     wick_portable_copy_params params = {*loops, type_info[job->output.type].bytes};
-    uint32_t span_bytes = loops->size[WICK_LOOPS - 1] * params.element_bytes;
-    bool by_words = loops->output_stride[WICK_LOOPS - 1] == params.element_bytes &&
-                    loops->input_stride[0][WICK_LOOPS - 1] == params.element_bytes &&
+    uint32_t span_bytes = loops->size[WICK_INNER] * params.element_bytes;
+    bool by_words = loops->output_stride[WICK_INNER] == params.element_bytes &&
+                    loops->input_stride[0][WICK_INNER] == params.element_bytes &&
                     span_bytes % 4 == 0;
     variant->params = PARAMS(job, params);
     set_costs(job, variant,
@@ -125,8 +123,7 @@ bool propose_portable_copy(const Job *job, const Kernel *kernel, Variant *varian
     return true;
 }
 
-bool propose_portable_gather(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_portable_gather(const Job *job, Variant *variant) {
     const Block *block = &job->block;
     wick_portable_gather_params params = {block->outer, block->count, block->gathered,
                                           (uint32_t)block->inner *
@@ -138,8 +135,7 @@ bool propose_portable_gather(const Job *job, const Kernel *kernel, Variant *vari
     return true;
 }
 
-bool propose_portable_move(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_portable_move(const Job *job, Variant *variant) {
     set_costs(job, variant, 1.3);
     return true;
 }

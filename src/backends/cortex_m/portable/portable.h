@@ -1,7 +1,7 @@
 // The compiler's side of the portable kernels, which take every job that no tuned kernel does.
 #pragma once
 
-#include "backends/cortex_m/job.h"
+#include "backends/cortex_m/filters.h"
 #include "kernels/portable/wick_blocks.h"
 #include "kernels/portable/wick_numbers.h"
 
@@ -15,12 +15,14 @@ void set_costs(const Job *job, Variant *variant, double row_cycles);
 double loop_elements(const wick_loops *loops); // in one row
 bool needs_float(const Job *job);              // of a pointwise job
 int data_input_count(const Node *node);
+bool is_plain_conversion(const Node *node); // with no scales per channel
+// The result of a table, clamp or plain conversion. A table's entries are numbered from INT8_MIN.
+int64_t tabulated(const Job *job, int code);
 
 wick_reduction reduction_of(const Job *job, bool accumulates);
 int reduction_kind(const Job *job);
 wick_recurrence recurrence_of(const Job *job);
 
-typedef bool Proposer(const Job *job, const Kernel *kernel, Variant *variant);
 Proposer propose_portable_conv, propose_portable_pool, propose_portable_resize,
     propose_portable_pointwise, propose_portable_copy, propose_portable_gather,
     propose_portable_move, propose_portable_reduce, propose_portable_top_k, propose_portable_matmul,

@@ -4,13 +4,12 @@
 #include "kernels/portable/wick_portable_resize.h"
 #include "kernels/portable/wick_portable_window.h"
 
-bool propose_portable_conv(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_portable_conv(const Job *job, Variant *variant) {
     const wick_window *w = &job->window;
     const Filters *filters = &job->filters;
     if (filters->float_bias) return false;
     wick_portable_conv_params params = {*w, source_of(job->inputs), sink_of_job(job),
-                                        job->kind == JOB_CONV ? w->in.channels : 1};
+                                        filter_depth(job)};
     Writer constants = {job->pool};
     for (int c = 0; c < w->out.channels; c++) {
         wick_portable_channel channel = {filters->bias[c],
@@ -33,8 +32,7 @@ static int pool_kind(const Node *node) {
     return node->attributes.rounding == ROUND_DOUBLE ? WICK_POOL_DIVIDED : WICK_POOL_RESCALED;
 }
 
-bool propose_portable_pool(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_portable_pool(const Job *job, Variant *variant) {
     const wick_window *w = &job->window;
     int64_t taps = (int64_t)w->height * w->width;
     if (job->output.type == F32 || taps > MAX_ELEMENTS) return false;
@@ -68,9 +66,9 @@ static void bound_rows_read(const Node *node, wick_portable_resize_params *param
 }
 
 // Serves float too, which the kernel's setting asks for.
-bool propose_portable_resize(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_portable_resize(const Job *job, Variant *variant) {
     const Node *node = job->node;
-    if ((job->output.type == F32) != kernel->setting) return false;
+    if ((job->output.type == F32) != variant->kernel->setting) return false;
     wick_portable_resize_params params = {job->window, .unit_y = bilinear_tap(node, 1, 0).unit,
                                           .unit_x = bilinear_tap(node, 2, 0).unit,
                                           .input = {job->inputs->type}, .output = sink_of_job(job)};

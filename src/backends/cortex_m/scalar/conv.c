@@ -45,7 +45,8 @@ static void write_tile(Writer *out, const Job *job, int first, const int64_t *pi
     }
 }
 
-bool propose_scalar_conv(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_scalar_conv(const Job *job, Variant *variant) {
+    const Kernel *kernel = variant->kernel;
     const wick_window *w = &job->window;
     wick_layer *layer = NEW(job->pool, wick_layer);
     if (!make_layer(job, kernel, layer)) return false;
@@ -79,7 +80,8 @@ bool propose_scalar_conv(const Job *job, const Kernel *kernel, Variant *variant)
     return true;
 }
 
-bool propose_scalar_depthwise(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_scalar_depthwise(const Job *job, Variant *variant) {
+    const Kernel *kernel = variant->kernel;
     enum { SCRATCH_BYTES = 480 };
     const wick_window *w = &job->window;
     wick_layer *layer = NEW(job->pool, wick_layer);

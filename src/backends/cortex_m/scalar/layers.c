@@ -19,8 +19,8 @@ bool make_layer(const Job *job, const Kernel *kernel, wick_layer *layer) {
     layer->padding = (int8_t)job->inputs->quant.zero_point;
     layer->min = (int16_t)job->filters.clamp.min;
     layer->max = (int16_t)job->filters.clamp.max;
-    layer->in_bytes = (uint8_t)type_info[job->inputs->type].bytes;
-    layer->out_bytes = (uint8_t)type_info[job->output.type].bytes;
+    layer->in_bytes = element_bytes(job->inputs);
+    layer->out_bytes = element_bytes(&job->output);
     return layer->min <= layer->max && kernel->describe(layer, &(wick_footprint){0});
 }
 

@@ -17,12 +17,11 @@ bool make_matmul_record(const Job *job, wick_exact_record *record, int8_t zero_p
     return make_exact_record(&staircase, record, NULL);
 }
 
-bool propose_scalar_matmul(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_scalar_matmul(const Job *job, Variant *variant) {
     const wick_matmul *m = &job->matmul;
     wick_scalar_matmul_params *params = NEW(job->pool, wick_scalar_matmul_params);
     params->shape = *m;
-    params->out_bytes = (uint8_t)type_info[job->output.type].bytes;
+    params->out_bytes = element_bytes(&job->output);
     if (!make_matmul_record(job, &params->result, params->zero_points)) return false;
     variant->params = PARAMS(job, *params);
     int tiles = CEIL_DIV(m->columns, WICK_SCALAR_TILE);

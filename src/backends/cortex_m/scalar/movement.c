@@ -1,19 +1,18 @@
 #include "backends/cortex_m/scalar/scalar.h"
 #include "kernels/scalar/wick_scalar_copy.h"
 
-bool propose_scalar_move(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)job, (void)kernel;
+bool propose_scalar_move(const Job *job, Variant *variant) {
+    (void)job;
     variant->call_cycles = 35;
     variant->row_cycles = 0.85;
     return true;
 }
 
-bool propose_scalar_transpose(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_scalar_transpose(const Job *job, Variant *variant) {
     wick_transposition *params = NEW(job->pool, wick_transposition);
     const uint32_t *size = job->loops.size;
     params->loops = job->loops;
-    params->element_bytes = (uint8_t)type_info[job->output.type].bytes;
+    params->element_bytes = element_bytes(&job->output);
     // Rows are the inner loop only if each is very short, as a call may have few.
     enum { SHORT_ROW = 12 };
     for (int loop = params->inner = 1; loop < WICK_LOOPS; loop++)

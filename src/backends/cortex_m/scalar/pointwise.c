@@ -10,8 +10,8 @@ bool make_pointwise(const Job *job, wick_pointwise *params) {
     CodeRange clamp = clamp_codes(job->node);
     params->loops = job->loops;
     params->min = (int16_t)clamp.min, params->max = (int16_t)clamp.max;
-    params->in_bytes = (uint8_t)type_info[job->inputs->type].bytes;
-    params->out_bytes = (uint8_t)type_info[job->output.type].bytes;
+    params->in_bytes = element_bytes(job->inputs);
+    params->out_bytes = element_bytes(&job->output);
     for (int i = 0; i < inputs; i++) {
         if (!is_code(&job->inputs[i]) || job->inputs[i].type != job->inputs->type) return false;
         params->zero_points[i] = (int8_t)job->inputs[i].quant.zero_point;
@@ -22,7 +22,7 @@ bool make_pointwise(const Job *job, wick_pointwise *params) {
 void set_pointwise_costs(const Job *job, Variant *variant, double element_cycles) {
     const uint32_t *size = job->loops.size;
     variant->call_cycles = 110;
-    variant->row_cycles = (double)size[1] * size[2] * (80 + size[WICK_LOOPS - 1] * element_cycles);
+    variant->row_cycles = (double)size[1] * size[2] * (80 + size[WICK_INNER] * element_cycles);
 }
 
 static bool set_params(const Job *job, Variant *variant, const wick_pointwise *params,
@@ -46,10 +46,6 @@ static bool make_result(const Job *job, Rescale rescale, int64_t reach, wick_poi
 
 static int64_t reach_of(const Operand *operand) {
     return operand->type == I8 ? UINT8_MAX : -INT16_MIN;
-}
-
-static bool is_add(const Job *job) {
-    return job->node->op == OP_ADD || job->node->op == OP_SUB;
 }
 
 static int sign_of(const Job *job, int operand) {
@@ -142,18 +138,17 @@ static int finest_shift(const Job *job) {
     return (int)CLAMP(31 - log2(reach), 1, 30);
 }
 
-bool propose_scalar_add(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_scalar_add(const Job *job, Variant *variant) {
     wick_pointwise *params = NEW(job->pool, wick_pointwise);
-    return is_add(job) && make_pointwise(job, params) &&
-           MAX(params->in_bytes, params->out_bytes) == kernel->setting &&
+    return is_sum(job) && make_pointwise(job, params) &&
+           MAX(params->in_bytes, params->out_bytes) == variant->kernel->setting &&
            fit_add(job, 0, finest_shift(job), params) && set_params(job, variant, params, 33, 21);
 }
 
-bool propose_scalar_add_exact(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_scalar_add_exact(const Job *job, Variant *variant) {
     Rounding rounding = job->node->attributes.rounding;
     wick_pointwise *params = NEW(job->pool, wick_pointwise);
-    if (!is_add(job) || rounding == ROUND_SHORT || !make_pointwise(job, params)) return false;
+    if (!is_sum(job) || rounding == ROUND_SHORT || !make_pointwise(job, params)) return false;
     AddConstants add = add_constants(job->node);
     int64_t reach = (int64_t)UINT8_MAX << add.left_shift;
     wick_exact_record records[2];
@@ -174,20 +169,12 @@ bool make_product(const Job *job, wick_pointwise *params) {
                        reach_of(job->inputs) * reach_of(job->inputs), params);
 }
 
-bool propose_scalar_mul(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_scalar_mul(const Job *job, Variant *variant) {
     wick_pointwise *params = NEW(job->pool, wick_pointwise);
     return make_product(job, params) && set_params(job, variant, params, 72, 32);
 }
 
-static bool is_plain_conversion(const Node *node) {
-    return node->op == OP_CONVERT && is_quantised(&node_input(node, 0)->quant) &&
-           is_quantised(&node_result(node)->quant) && !node_input(node, 0)->quant.scales &&
-           !node_result(node)->quant.scales;
-}
-
-bool propose_scalar_convert(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_scalar_convert(const Job *job, Variant *variant) {
     wick_pointwise *params = NEW(job->pool, wick_pointwise);
     return is_plain_conversion(job->node) && make_pointwise(job, params) &&
            make_result(job, convert_rescale(job->node, 0), reach_of(job->inputs), params) &&
@@ -198,35 +185,20 @@ static bool is_byte(const Operand *operand) {
     return operand->type == I8 || operand->type == U8;
 }
 
-static int64_t tabulated(const Job *job, int code) {
-    const Node *node = job->node;
-    if (node->op == OP_TABLE) {
-        const Value *table = node_input(node, 1);
-        return (int64_t)element_get(table->type, table->data, (size_t)(code - INT8_MIN));
-    }
-    int64_t result = code - job->inputs->quant.zero_point;
-    if (node->op == OP_CONVERT)
-        result = rescale_apply(result, convert_rescale(node, 0), node->attributes.rounding, false);
-    return result + job->output.quant.zero_point;
-}
-
-bool propose_scalar_table(const Job *job, const Kernel *kernel, Variant *variant) {
-    (void)kernel;
+bool propose_scalar_table(const Job *job, Variant *variant) {
     const Node *node = job->node;
     bool unary = (node->op == OP_TABLE && job->inputs->type == I8) || node->op == OP_CLAMP ||
-                 is_plain_conversion(node);
+                 (is_plain_conversion(node) && is_quantised(&job->inputs->quant) &&
+                  is_quantised(&job->output.quant));
     if (!unary || !is_byte(job->inputs) || !is_byte(&job->output)) return false;
     wick_pointwise *params = NEW(job->pool, wick_pointwise);
     params->loops = job->loops;
     params->in_bytes = params->out_bytes = 1;
-    CodeRange clamp = clamp_codes(node);
     uint8_t table[CODES];
-    for (int i = 0; i < CODES; i++) {
-        int64_t result = tabulated(job, job->inputs->type == I8 ? (int8_t)i : i);
-        table[i] = (uint8_t)CLAMP(result, clamp.min, clamp.max);
-    }
+    for (int i = 0; i < CODES; i++)
+        table[i] = (uint8_t)tabulated(job, job->inputs->type == I8 ? (int8_t)i : i);
     variant->constants = PARAMS(job, table);
-    bool adjacent = job->loops.input_stride[0][WICK_LOOPS - 1] == 1 &&
-                    job->loops.output_stride[WICK_LOOPS - 1] == 1;
+    bool adjacent =
+        job->loops.input_stride[0][WICK_INNER] == 1 && job->loops.output_stride[WICK_INNER] == 1;
     return set_params(job, variant, params, adjacent ? 6.7 : 11, adjacent ? 4.2 : 11);
 }

@@ -56,7 +56,8 @@ static double finishing_cycles(const Job *job, const Kernel *kernel, int channel
     return 90 + (double)channels * each;
 }
 
-bool propose_pool(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_pool(const Job *job, Variant *variant) {
+    const Kernel *kernel = variant->kernel;
     const wick_window *w = &job->window;
     if (!suits(job, kernel)) return false;
     CodeRange clamp = clamp_codes(job->node);
@@ -80,7 +81,8 @@ bool propose_pool(const Job *job, const Kernel *kernel, Variant *variant) {
     return true;
 }
 
-bool propose_reduce(const Job *job, const Kernel *kernel, Variant *variant) {
+bool propose_reduce(const Job *job, Variant *variant) {
+    const Kernel *kernel = variant->kernel;
     const Block *block = &job->block;
     if (!suits(job, kernel)) return false;
     CodeRange clamp = clamp_codes(job->node);

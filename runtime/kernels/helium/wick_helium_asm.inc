@@ -2,9 +2,6 @@
  *
  * An entry point follows the AAPCS and takes a pointer to a block of arguments, which stays in r11.
  * The routines that it calls follow no convention: each states the registers that it takes. */
-/* clang-format off */
-#ifdef __ASSEMBLER__
-
     .syntax unified
 /* A soft float ABI turns Helium off, and each assembler has its own way to turn it on. */
 #ifdef __clang__
@@ -163,5 +160,3 @@ routine \name
     ldrlt r10, [r11, #TRIMMED]
     blx r10
 .endm
-
-#endif
