@@ -47,6 +47,22 @@ def test_both_forms_equal_pytorch(name, run, fixtures):
     assert ("has unrolled 'gru'" in done.stderr) == (name == "decomposed.pt2")
 
 
+@pytest.mark.parametrize("release", ["2.9", "2.16"])
+@pytest.mark.parametrize("method", ["layers", "encoder", "decomposed"])
+def test_the_oldest_and_newest_pytorch(release, method, run, fixtures):
+    data = np.load(fixtures / f"pt2/torch-{release}.npz")
+    actual, _ = run(f"torch-{release}.pt2", method, data[f"{method}_in"])
+    np.testing.assert_allclose(actual, data[f"{method}_out"], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [("torch-2.8.pt2", "PyTorch 2.9 or later"), ("torch-2.9-lstm.pt2", "use a batch of 1")],
+)
+def test_what_an_old_pytorch_cannot_export_gets_the_remedy(name, remedy, wick, fixtures):
+    assert remedy in wick("inspect", fixtures / "pt2" / name, status=1).stderr
+
+
 def test_a_buffer_that_one_method_writes_is_state_in_all(run):
     actual, done = run("methods.pt2", "add", [[1, 2], [3, 4]])
     assert actual.tolist() == [22, 44, 28, 52]

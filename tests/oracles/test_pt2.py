@@ -144,6 +144,15 @@ def activations():
 
 
 @case
+def angles():
+    axes = torch.tensor([[0.0, 0, 1, -1, 0, 1e-9, 9e9], [1, -1, 0, 0, 0, -1e-9, 1]])
+    return list(torch.cat([3 * torch.randn(2, 30), axes], 1)), [
+        lambda y, x: (torch.atan2(y, x), y.atan(), torch.hypot(x, y), x.rad2deg(), x.deg2rad()),
+        lambda y, x: (y.clamp(-1, 1).asin(), y.clamp(-1, 1).acos()),
+    ]
+
+
+@case
 def arithmetic():
     return [torch.randn(2, 3, 4), torch.randn(3, 1)], [
         lambda x, y: (x + y, y - x, x * y, x / y, 2 - x, 3 / x, torch.add(x, y, alpha=2)),

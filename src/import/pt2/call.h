@@ -22,10 +22,10 @@ typedef struct {
 } Operator;
 
 // Each ends with an empty row.
-extern const Operator activation_operators[], arithmetic_operators[], attention_operators[],
-    control_operators[], creation_operators[], image_operators[], index_operators[],
-    matrix_operators[], norm_operators[], quantised_operators[], recurrent_operators[],
-    reduction_operators[], resize_operators[], shape_operators[];
+extern const Operator activation_operators[], angle_operators[], arithmetic_operators[],
+    attention_operators[], control_operators[], creation_operators[], image_operators[],
+    index_operators[], matrix_operators[], norm_operators[], quantised_operators[],
+    recurrent_operators[], reduction_operators[], resize_operators[], shape_operators[];
 
 void add_operators(Map *index, const Operator *table);
 
@@ -40,7 +40,7 @@ struct Call {
     Names outputs;     // null for one that is no tensor
     Values results;
     VEC(Slot *) forwarded; // results that are tensors of a subgraph
-    const char *refusal;
+    const char *refusal;   // why it has no results, or fewer than the file declares
 };
 
 void add_result(Call *call, Value *value);

@@ -20,10 +20,10 @@ void add_operators(Map *index, const Operator *table) {
 
 Map operator_index(Pool *pool) {
     const Operator *const tables[] = {
-        activation_operators, arithmetic_operators, attention_operators, control_operators,
-        creation_operators,   image_operators,      index_operators,     matrix_operators,
-        norm_operators,       quantised_operators,  recurrent_operators, reduction_operators,
-        resize_operators,     shape_operators};
+        activation_operators, angle_operators,    arithmetic_operators, attention_operators,
+        control_operators,    creation_operators, image_operators,      index_operators,
+        matrix_operators,     norm_operators,     quantised_operators,  recurrent_operators,
+        reduction_operators,  resize_operators,   shape_operators};
     Map index = {pool};
     for (int i = 0; i < COUNT_OF(tables); i++) add_operators(&index, tables[i]);
     return index;
@@ -197,7 +197,8 @@ static bool try_lowering(Call *call, const Operator *row) {
 static Gap *lower(Call *call, const Target *target) {
     if (target->row && try_lowering(call, target->row)) {
         if (call->forwarded.count || call->results.count == call->outputs.count) return NULL;
-        return leave_gap(call, target, "only its first result can be used");
+        return leave_gap(call, target,
+                         call->refusal ? call->refusal : "only its first result can be used");
     }
     Gap *gap = leave_gap(call, target, call->refusal);
     const char *full_name = json_text(call->cx, call->json, "target");

@@ -57,7 +57,7 @@ static Exported read_program(Pool *pool, Archive *archive, const char *top_folde
     if (major != SCHEMA_MAJOR)
         fail(cx,
              "the graph has schema version %lld and wick reads %d; export the model with "
-             "PyTorch 2.9 to 2.13",
+             "PyTorch 2.9 to 2.16",
              (long long)major, SCHEMA_MAJOR);
     const char *dialect = json_string_value(json_array_get(json_object_get(json, "verifiers"), 0));
     char *name = pool_string(pool, path_file_name(entry));

@@ -93,5 +93,6 @@ const Operator control_operators[] = {
     {"higher_order.cond", lower_cond},
     {"_assert_tensor_metadata _assert_scalar _assert_async _assert_async.msg", lower_check},
     {"sym_constrain_range sym_constrain_range_for_size", lower_check},
+    {"_nested_tensor_from_mask_left_aligned", lower_check},
     {0},
 };

@@ -71,6 +71,13 @@ static Values arg_state(Call *call, int rank) {
     return state;
 }
 
+// PyTorch 2.9 traces an LSTM's last state with an axis too many if the batch is over 1. Later nodes
+// were traced with that shape too, so they cannot be trusted.
+static bool misstates_last_state(const Call *call) {
+    return call->outputs.count > 1 &&
+           declared_tensor(call->scope, call->outputs.items[1]).shape.rank == 4;
+}
+
 static Value *lower_sequence(Call *call) {
     if (arg_flag(call, "train", false) && arg_real(call, "dropout", 0) != 0)
         fail_training_mode(call);
@@ -108,6 +115,11 @@ static Value *lower_sequence(Call *call) {
         outputs.count = 0;
     }
     add_result(call, moved ? build_move_axis(call->b, x, 0, 1) : x);
+    if (misstates_last_state(call)) {
+        call->refusal = "this PyTorch exports its last state with a wrong shape; use a batch of 1, "
+                        "or PyTorch 2.13 or later";
+        return NULL;
+    }
     for (int i = 0; i < first.count; i++) add_result(call, make_concat(call, last[i], 0));
     return NULL;
 }
