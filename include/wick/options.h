@@ -24,5 +24,8 @@ typedef struct {
 WICK_API const wick_option_info *wick_option_at(int index);
 /* An unknown name fails with a suggestion. */
 WICK_API const wick_option_info *wick_option_named(wick_context *context, const char *name);
+/* For a front end's own words: the index of `name` in `choices`, or -1 and the same suggestion. */
+WICK_API int wick_choice_named(wick_context *context, const char *kind, const char *name,
+                               const char *const *choices, int count);
 
 #endif

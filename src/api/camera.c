@@ -26,8 +26,6 @@ static Camera camera_for(Context *cx, const Port *port, const ImageOptions *imag
     for (int c = 0; c < camera.channels; c++) {
         camera.mean[c] = images->mean_count ? images->mean[c % images->mean_count] : 0;
         camera.std[c] = images->std_count ? images->std[c % images->std_count] : 1;
-        if (!(camera.std[c] > 0) || !isfinite(camera.std[c]) || !(fabsf(camera.mean[c]) <= 1))
-            fail_usage(cx, "--mean and --std are for pixels from 0 to 1; divide them by 255");
     }
     return camera;
 }

@@ -4,6 +4,7 @@
 
 #include "device/fvp.h"
 #include "emit/wick_file.h"
+#include "import/size_limits.h"
 #include "quant/runner.h"
 
 Compiled compiled_open(Pool *pool, const char *path, const Options *options) {
@@ -12,15 +13,16 @@ Compiled compiled_open(Pool *pool, const char *path, const Options *options) {
         folder_metadata(pool, path);
         file = path_join(pool, path, "model.wick");
     }
-    // A .wick file may have left its folder, and then has no model.json beside it.
-    const char *record = path_join(pool, path_folder(pool, file), "model.json");
-    options = with_recorded_image_options(pool, options,
-                                          json_owned(pool, json_load_file(record, 0, NULL)));
     Bytes contents = file_read(pool, file);
     subject_push(pool->cx, file);
     WickFile stored = wick_file_read(pool, contents);
+    Pool *reading = pool_new(pool->cx);
+    limit_memory_for_reading(reading, contents.size);
     Program *program = wick_file_program(pool->cx, &stored);
+    pool_free(reading);
     pool_adopt(pool, program->pool);
+    check_tensor_total(program);
+    options = with_recorded_image_options(pool, options, program);
     int method = program_method_index(program, option_text(options, OPT_METHOD, NULL));
     subject_pop(pool->cx);
     return (Compiled){pool,

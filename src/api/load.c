@@ -7,6 +7,7 @@
 #include "emit/wick_file.h"
 #include "import/pt2/pt2.h"
 #include "import/pte/pte.h"
+#include "import/size_limits.h"
 #include "import/tflite/tflite.h"
 
 static bool starts_with(Bytes file, size_t offset, const char *magic) {
@@ -70,7 +71,11 @@ static const char *sha256_of(Pool *pool, Bytes file) {
 Program *load_program(Context *cx, const char *path) {
     Pool *scratch = pool_new(cx);
     Bytes file = file_read(scratch, path);
+    limit_memory_for_reading(scratch, file.size);
     Program *program = import(scratch, path, file);
+    subject_push(cx, path);
+    check_tensor_total(program);
+    subject_pop(cx);
     // A .wick file still stands for the model that it was compiled from.
     if (!program->source_path) {
         program->source_hash = sha256_of(program->pool, file);

@@ -64,7 +64,7 @@ Build *lower_to_build(const PassManager *manager, const Program *program, const 
     Build *build = NEW(pool, Build);
     *build = (Build){pool, emit_c(pool, plan, name),
                      emit_metadata(pool, plan, program, name, &manager->layout)};
-    record_image_options(build->metadata, options, program);
+    json_object_set(build->metadata, "images", recorded_image_options(pool, program));
     if (npu.summary) json_object_set(build->metadata, "delegation", npu.summary);
     for (int i = 0; i < npu.files.count; i++) VEC_PUSH(pool, &build->files, npu.files.items[i]);
     add_project_files(pool, &build->files, plan, build->metadata);

@@ -122,3 +122,11 @@ const wick_option_info *wick_option_named(wick_context *context, const char *nam
     guard_leave(context);
     return info;
 }
+
+int wick_choice_named(wick_context *context, const char *kind, const char *name,
+                      const char *const *choices, int count) {
+    GUARD(context, -1);
+    int index = choose(context, kind, name, choices, count, sizeof *choices);
+    guard_leave(context);
+    return index;
+}

@@ -23,10 +23,11 @@ Build *lower_to_build(const PassManager *manager, const Program *program, const 
                       const wick_partitioner *partitioner);
 
 ImageOptions image_options(const Options *options);
-// model.json keeps a compile's image options, and later commands take them as their defaults.
-void record_image_options(json_t *metadata, const Options *options, const Program *program);
+// A program keeps the image options of its compile, and later commands take them as their defaults.
+void record_image_options(Program *program, const Options *options);
+json_t *recorded_image_options(Pool *pool, const Program *program);
 const Options *with_recorded_image_options(Pool *pool, const Options *options,
-                                           const json_t *metadata);
+                                           const Program *program);
 Dataset *open_data(Pool *pool, const char *path, const Graph *graph, const Options *options);
 
 // Gives the user's ports the type that --io names.

@@ -62,6 +62,7 @@ void transform_program(const PassManager *manager, Program *program, const Optio
     Context *cx = program->pool->cx;
     Pool *scratch = pool_new(cx);
     if (program->quantised) check_stored_ports(program, options);
+    options = with_recorded_image_options(scratch, options, program);
     if (option_is(options, OPT_IO_LAYOUT, "channels-last")) move_port_channels_last(program);
     if (!program->quantised) {
         pass_manager_run(manager, STAGE_PREPARE, program);
@@ -73,6 +74,7 @@ void transform_program(const PassManager *manager, Program *program, const Optio
             "the model is quantised already; compile its source to use --calibrate or --precision");
     }
     convert_ports(program, options);
+    record_image_options(program, options);
     program->quantised = true;
     for (int i = 0; i < program->methods.count; i++)
         name_results(scratch, program->methods.items[i]);

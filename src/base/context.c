@@ -8,12 +8,17 @@
 #include "base/pool.h"
 
 Context *context_new(void) {
-    return calloc(1, sizeof(Context));
+    Context *cx = calloc(1, sizeof *cx);
+    if (cx) cx->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (cx && cx->locale) return cx;
+    free(cx);
+    return NULL;
 }
 
 void context_free(Context *cx) {
     if (!cx) return;
     pools_free_since(cx, 0);
+    freelocale(cx->locale);
     free(cx);
 }
 
@@ -53,7 +58,7 @@ void fail_again(Context *cx) {
         fprintf(stderr, "wick: %s\n", cx->error);
         abort();
     }
-    cx->guard = guard->outer;
+    guard_leave(cx);
     cx->subject_count = guard->subject_count;
     pools_free_since(cx, guard->first_pool);
     longjmp(guard->jump, 1);
@@ -86,10 +91,12 @@ Guard *guard_enter(Context *cx, Guard *guard) {
     guard->outer = cx->guard;
     guard->first_pool = cx->pools_made;
     guard->subject_count = cx->subject_count;
+    guard->outer_locale = uselocale(cx->locale);
     cx->guard = guard;
     return guard;
 }
 
 void guard_leave(Context *cx) {
+    uselocale(cx->guard->outer_locale);
     cx->guard = cx->guard->outer;
 }

@@ -2,6 +2,7 @@
 // so code between the two neither checks results nor cleans up.
 #pragma once
 
+#include <locale.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,18 +18,27 @@ typedef struct Guard {
     struct Guard *outer;
     uint64_t first_pool;
     int subject_count;
+    locale_t outer_locale;
 } Guard;
 
 enum { ERROR_BYTES = 16384, MAX_SUBJECTS = 8 };
+
+// A bound on the bytes that a context's pools hold. Zero is none.
+typedef struct {
+    uint64_t bytes;
+    const char *refusal;
+} Ceiling;
 
 struct wick_context {
     char error[ERROR_BYTES];
     bool usage_error; // the caller asked for something impossible; no file is at fault
     Guard *guard;
+    locale_t locale; // in force under a guard, so that numbers have a decimal point
     const char *subjects[MAX_SUBJECTS];
     int subject_count;
     Pool *newest_pool;
-    uint64_t pools_made;
+    uint64_t pools_made, pool_bytes;
+    Ceiling ceiling;
     const struct wick_custom_op *newest_custom_op; // a parsed graph finds its own here, by name
     void (*on_note)(void *user, const char *text);
     void (*on_progress)(void *user, const char *task, int done, int total);

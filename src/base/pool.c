@@ -16,6 +16,7 @@ enum { SHARED_BLOCK_BYTES = 32768, ALIGNMENT = 16 };
 
 typedef struct Block {
     struct Block *next;
+    size_t bytes;
     _Alignas(ALIGNMENT) char data[];
 } Block;
 
@@ -49,6 +50,7 @@ static void release(Pool *pool) {
     while (pool->blocks) {
         Block *block = pool->blocks;
         pool->blocks = block->next;
+        pool->cx->pool_bytes -= block->bytes;
         free(block);
     }
     free(pool);
@@ -77,8 +79,12 @@ void pools_free_since(Context *cx, uint64_t serial) {
 }
 
 static char *add_block(Pool *pool, size_t bytes) {
+    Context *cx = pool->cx;
+    if (cx->ceiling.bytes && cx->pool_bytes + bytes > cx->ceiling.bytes)
+        fail(cx, "%s", cx->ceiling.refusal);
     Block *block = calloc(1, sizeof *block + bytes);
-    if (!block) out_of_memory(pool->cx);
+    if (!block) out_of_memory(cx);
+    cx->pool_bytes += block->bytes = bytes;
     block->next = pool->blocks;
     pool->blocks = block;
     return block->data;

@@ -139,6 +139,14 @@ static int execute(Invocation *call, char **words) {
     return report->passed && !fflush(stdout) ? SUCCESS : FAILURE;
 }
 
+static int unknown_command(wick_context *context, const char *name) {
+    enum { COUNT = sizeof commands / sizeof *commands - 1 };
+    const char *names[COUNT];
+    for (int i = 0; i < COUNT; i++) names[i] = commands[i].name;
+    wick_choice_named(context, "command", name, names, COUNT);
+    return library_error(context);
+}
+
 static bool asks_for_help(char **words) {
     for (; *words; words++)
         if (!strcmp(*words, "--help") || !strcmp(*words, "-h")) return true;
@@ -154,14 +162,13 @@ int main(int count, char **words) {
         command->name ? print_options(command) : print_commands(stdout);
         return SUCCESS;
     }
-    if (!command->name) {
-        if (*first) wrong_usage("unknown command '%s'", first);
+    if (!*first) {
         print_commands(stderr);
         return WRONG_USAGE;
     }
     Invocation call = {command, wick_context_new()};
     if (!call.context) return FAILURE;
-    int status = execute(&call, words + 2);
+    int status = command->name ? execute(&call, words + 2) : unknown_command(call.context, first);
     wick_context_free(call.context);
     return status;
 }

@@ -84,12 +84,12 @@ const char *debug_record_text(Pool *pool, const Plan *plan, const Program *store
         json_array_append_new(layers, layer_record(pool, &plan->layers.items[i]));
     for (int m = 0; m < plan->methods.count; m++)
         json_array_append_new(methods, json_pack("{so}", "values", value_records(pool, plan, m)));
-    json_t *record =
-        json_pack("{ss ss ss ss ss? so so so so}", "wick", WICK_VERSION, "name", name, "cpu",
-                  target->cpu->name, "isa", isa_names[target->isa], "npu",
-                  target->npu ? target->npu->name : NULL, "source_path",
-                  text_or_null(pool, stored->source_path), "source_hash",
-                  text_or_null(pool, stored->source_hash), "layers", layers, "methods", methods);
+    json_t *record = json_pack("{ss ss ss ss ss? so so ss? so so}", "wick", WICK_VERSION, "name",
+                               name, "cpu", target->cpu->name, "isa", isa_names[target->isa], "npu",
+                               target->npu ? target->npu->name : NULL, "source_path",
+                               text_or_null(pool, stored->source_path), "source_hash",
+                               text_or_null(pool, stored->source_hash), "image_options",
+                               stored->image_options, "layers", layers, "methods", methods);
     char *text = json_dumps(record, JSON_COMPACT);
     json_decref(record);
     if (!text) fail(pool->cx, "out of memory while writing the debug record");

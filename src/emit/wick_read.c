@@ -95,5 +95,6 @@ Program *wick_file_program(Context *cx, const WickFile *file) {
     Program *program = program_parse(cx, file->text, file->blob);
     program->source_path = pool_string(program->pool, text_of(file->record, "source_path"));
     program->source_hash = pool_string(program->pool, text_of(file->record, "source_hash"));
+    program->image_options = pool_string(program->pool, text_of(file->record, "image_options"));
     return program;
 }

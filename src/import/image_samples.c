@@ -29,8 +29,6 @@ int images_per_sample(Context *cx, const SampleForm *form, const ImageOptions *o
                    "the input '%s' has %d channels; give one mean and standard deviation, or one "
                    "for each channel",
                    form->name, layout.channels);
-    for (int i = 0; i < options->std_count; i++)
-        if (!(options->std[i] > 0)) fail_usage(cx, "a standard deviation must be positive");
     bool normalised = options->mean_count || options->std_count;
     if (form->type != F32 && !is_quantised(&form->quant) &&
         (normalised || type_info[form->type].bytes > 1))
@@ -38,7 +36,6 @@ int images_per_sample(Context *cx, const SampleForm *form, const ImageOptions *o
              "the input '%s' takes plain %s numbers, which an image fills only as bytes, with no "
              "mean or deviation; give .npy data",
              form->name, type_info[form->type].long_name);
-    if (options->resize < 0) fail_usage(cx, "the size to resize to must be positive");
     return layout.batch;
 }
 

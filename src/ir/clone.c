@@ -95,6 +95,7 @@ Program *program_clone(const Program *program) {
     Pool *pool = copy->pool;
     copy->source_path = pool_string(pool, program->source_path);
     copy->source_hash = pool_string(pool, program->source_hash);
+    copy->image_options = pool_string(pool, program->image_options);
     copy->quantised = program->quantised;
     Map data = {pool_new(pool->cx)};
     for (int i = 0; i < program->methods.count; i++)

@@ -9,6 +9,7 @@ typedef struct wick_program {
     Pool *pool; // its own, and that of its graphs
     VEC(Graph *) methods;
     const char *source_path, *source_hash; // null for a program built in memory
+    const char *image_options; // those that it was compiled with, as a JSON object; or null
     bool quantised;            // its types are settled, so any float that remains is meant
     const struct Noise *noise; // measured as it was quantised, or null; a clone has none
 } Program;

@@ -13,6 +13,7 @@ import pytest
 
 DIGITS = Path(__file__).resolve().parents[2] / "examples" / "digits"
 MODEL, DATA = DIGITS / "digits.pt2", DIGITS / "calibration.npy"
+COMPILE = ["compile", MODEL, "--target", "cortex-m4", "--calibrate", DATA, "-o", "out"]
 
 
 def compile_digits(wick, folder, *options, target="cortex-m4", **expected):
@@ -95,6 +96,15 @@ def test_later_commands_normalise_pixels_as_the_compile_did(wick, tmp_path):
     from_pixels = run(wick, tmp_path / "out", tmp_path / "pixels.npy", tmp_path)
     expected = run(wick, tmp_path / "out", tmp_path / "normalised.npy", tmp_path)
     assert np.abs(from_pixels - expected).max() < 0.05 * np.abs(expected).max()
+
+    alone = shutil.copy(tmp_path / "out" / "model.wick", tmp_path / "alone.wick")
+    wick("compile", alone, "--target", "cortex-m55", "-o", tmp_path / "moved")
+    assert metadata(tmp_path / "moved")["images"] == {"mean": "0.25", "std": "0.5"}
+    for path in (alone, tmp_path / "moved"):
+        assert np.array_equal(run(wick, path, tmp_path / "pixels.npy", tmp_path), from_pixels)
+
+    wick("compile", alone, "--target", "cortex-m4", "--io", "uint8", "-o", tmp_path / "camera")
+    assert metadata(tmp_path / "camera")["inputs"][0]["scale"] == pytest.approx(1 / 255)
 
 
 def test_one_sample_gives_the_models_own_shape(wick, digits, tmp_path):
@@ -270,7 +280,7 @@ def test_the_runtime_builds_with_a_models_kernels(wick, digits, tmp_path):
     ("arguments", "message"),
     [
         ([], "usage: wick"),
-        (["complie"], "unknown command"),
+        (["complie"], "did you mean compile?"),
         (["compile"], "MODEL is missing"),
         (["compile", MODEL, "-o", "out"], "--target CPU is missing"),
         (["compile", MODEL, "--target", "cortex-m56", "-o", "out"], "did you mean cortex-m55?"),
@@ -278,6 +288,10 @@ def test_the_runtime_builds_with_a_models_kernels(wick, digits, tmp_path):
         (["compile", MODEL, "--target", "cortex-m4", "--isa", "helium"], "has no helium"),
         (["compile", MODEL, "--io", "int4"], "choose from: int8, uint8, float"),
         (["compile", MODEL, "--target", "cortex-m4", "-o", "out", "--ram", "lots"], "not a size"),
+        ([*COMPILE, "--mean", "127.5", "--std", "127.5"], "divide them by 255"),
+        ([*COMPILE, "--std", "255"], "divide them by 255"),
+        ([*COMPILE, "--std", "0"], "must be positive"),
+        ([*COMPILE, "--resize", "-8"], "whole number of pixels"),
         (["compile", MODEL, "--target"], "needs a value"),
         (["inspect", MODEL, "--ram", "1K"], "not an option of inspect"),
     ],

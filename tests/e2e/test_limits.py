@@ -30,12 +30,12 @@ def capped(wick, sanitized, tmp_path):
 
 @pytest.fixture
 def changed(digits, tmp_path):
-    """The digits model, with the entries that end in `ending` rewritten by `change`."""
+    """A model, with the entries that end in `ending` rewritten by `change`."""
 
-    def write(ending, change, compression=zipfile.ZIP_STORED):
+    def write(ending, change, compression=zipfile.ZIP_STORED, model=digits / "digits.pt2"):
         path = tmp_path / "changed.pt2"
         with (
-            zipfile.ZipFile(digits / "digits.pt2") as source,
+            zipfile.ZipFile(model) as source,
             zipfile.ZipFile(path, "w", compression) as archive,
         ):
             for name in source.namelist():
@@ -115,12 +115,46 @@ def test_counts(capped, tmp_path, text, cause):
     assert cause in capped(tmp_path / "m.wick")
 
 
+def constants(count, elements):
+    return INPUT + "".join(f"%c{i} = constant : f32[{elements}]\n" for i in range(count))
+
+
+def test_a_small_file_with_vast_constants(capped, wick, tmp_path):
+    (tmp_path / "m.wick").write_bytes(wick_file(constants(100, 100_000_000)))
+    assert "limit of 16 times its file" in capped(tmp_path / "m.wick")
+    assert "limit of 16 times" in wick("verify", tmp_path / "m.wick", status=1).stderr
+
+
+@pytest.mark.parametrize(("kind", "cause"), [("constants", "16 times"), ("inputs", "8 GB")])
+def test_the_sum_of_a_pt2_files_tensors(capped, changed, fixtures, kind, cause):
+    model = fixtures / f"pt2/sums_of_{kind}.pt2"
+    vast = changed(GRAPH, lambda text: text.replace(b"777", b"%d" % 2**28), model=model)
+    assert f"limit of {cause}" in capped(vast)
+
+
+@pytest.mark.parametrize(("kind", "cause"), [("state", "16 times"), ("inputs", "8 GB")])
+def test_the_sum_of_a_tflite_files_tensors(capped, fixtures, tmp_path, kind, cause):
+    data = (fixtures / f"tflite/sums_of_{kind}.tflite").read_bytes()
+    (tmp_path / "m.tflite").write_bytes(data.replace(*(struct.pack("<i", n) for n in (777, 2**28))))
+    assert f"limit of {cause}" in capped(tmp_path / "m.tflite")
+
+
+@pytest.mark.parametrize(("step", "status"), [(0, 1), (1, 0)])
+def test_only_what_is_needed_at_once_counts(wick, tmp_path, step, status):
+    """Twenty results of 1 GB: all outputs, or in a chain."""
+    text = 'input "x" %y0 : f32[268435456]\n'
+    text += "".join(f"%y{i + 1} = clamp %y{i * step} min={i}\n" for i in range(20))
+    text += "".join(f'output "y{i}" %y{i}\n' for i in range(1 + 19 * step, 21))
+    (tmp_path / "m.wick").write_bytes(wick_file(text))
+    done = wick("inspect", tmp_path / "m.wick", status=status)
+    assert ("needs 21.0 GB" in done.stderr) == bool(status)
+
+
 def test_memory_runs_out_cleanly(capped, sanitized, tmp_path):
     if sanitized:
         pytest.skip("there is no cap under AddressSanitizer")
-    text = INPUT + "".join(f"%c{i} = constant : f32[268435456]\n" for i in range(4))
-    (tmp_path / "m.wick").write_bytes(wick_file(text))
-    assert "out of memory" in capped(tmp_path / "m.wick")
+    (tmp_path / "m.wick").write_bytes(wick_file(constants(2, 100_000_000)))
+    assert "out of memory" in capped(tmp_path / "m.wick", megabytes=512)
 
 
 def test_data(capped, digits, tmp_path):
