@@ -4,8 +4,8 @@
 #include "api/guard.h"
 #include "api/npu.h"
 #include "base/map.h"
-#include "emit/report_noise.h"
 #include "ir/verify.h"
+#include "quant/noise.h"
 #include "quant/quantise.h"
 
 // "METHOD=DATA" is for that method, and plain data for all that have none of their own.

@@ -1,6 +1,5 @@
 #include "base/writer.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -29,14 +28,18 @@ void write_align(Writer *out, size_t alignment) {
     write_zeros(out, ROUND_UP(out->size, alignment) - out->size);
 }
 
+void write_text_list(Writer *out, const char *pattern, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    size_t length = (size_t)vsnprintf(NULL, 0, pattern, again);
+    va_end(again);
+    vsnprintf(write_zeros(out, length), length + 1, pattern, arguments);
+}
+
 void write_text(Writer *out, const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
-    size_t length = (size_t)vsnprintf(NULL, 0, pattern, arguments);
-    va_end(arguments);
-    char *text = write_zeros(out, length);
-    va_start(arguments, pattern);
-    vsnprintf(text, length + 1, pattern, arguments);
+    write_text_list(out, pattern, arguments);
     va_end(arguments);
 }
 

@@ -1,8 +1,6 @@
 #include "emit/c_parts.h"
 
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -20,10 +18,7 @@ void put(Source *source, const char *pattern, ...) {
     }
     va_list arguments;
     va_start(arguments, pattern);
-    size_t length = (size_t)vsnprintf(NULL, 0, written_text(&named), arguments);
-    va_end(arguments);
-    va_start(arguments, pattern);
-    vsnprintf(write_zeros(&source->out, length), length + 1, written_text(&named), arguments);
+    write_text_list(&source->out, written_text(&named), arguments);
     va_end(arguments);
 }
 

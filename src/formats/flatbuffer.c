@@ -103,15 +103,13 @@ FlatVector flat_vector(FlatTable table, int field, FlatType type) {
     return vector_at(table.cx, table.buffer, field_target(table, field), type);
 }
 
-static const char *string_at(Context *cx, Bytes buffer, size_t at) {
-    if (!at) return "";
-    FlatVector text = vector_at(cx, buffer, at, FLAT_U8);
-    if (*span(cx, buffer, text.at + (size_t)text.count, 1)) fail_damaged(cx, "a string has no end");
-    return (const char *)buffer.data + text.at;
-}
-
 const char *flat_string(FlatTable table, int field) {
-    return string_at(table.cx, table.buffer, field_target(table, field));
+    size_t at = field_target(table, field);
+    if (!at) return "";
+    FlatVector text = vector_at(table.cx, table.buffer, at, FLAT_U8);
+    if (*span(table.cx, table.buffer, text.at + (size_t)text.count, 1))
+        fail_damaged(table.cx, "a string has no end");
+    return (const char *)table.buffer.data + text.at;
 }
 
 static size_t item_position(FlatVector vector, int index) {
@@ -130,10 +128,6 @@ double flat_real_at(FlatVector vector, int index) {
 FlatTable flat_table_at(FlatVector vector, int index) {
     size_t at = follow(vector.cx, vector.buffer, item_position(vector, index));
     return (FlatTable){vector.cx, vector.buffer, at};
-}
-
-const char *flat_string_at(FlatVector vector, int index) {
-    return string_at(vector.cx, vector.buffer, flat_table_at(vector, index).at);
 }
 
 Bytes flat_bytes(FlatVector vector) {

@@ -48,5 +48,4 @@ const char *flat_string(FlatTable table, int field); // "" if absent; points int
 int64_t flat_int_at(FlatVector vector, int index);
 double flat_real_at(FlatVector vector, int index);
 FlatTable flat_table_at(FlatVector vector, int index);
-const char *flat_string_at(FlatVector vector, int index);
 Bytes flat_bytes(FlatVector vector); // perhaps unaligned

@@ -150,12 +150,6 @@ static void print_graph(Writer *out, const Graph *graph, Writer *blob, Map *stor
     for (int i = 0; i < graph->outputs.count; i++) print_port(&p, &graph->outputs.items[i], false);
 }
 
-void graph_print(Writer *out, const Graph *graph, Writer *blob) {
-    Map stored = {pool_new(out->pool->cx)};
-    print_graph(out, graph, blob, &stored);
-    pool_free(stored.pool);
-}
-
 void program_print(Writer *out, const Program *program, Writer *blob) {
     Map stored = {pool_new(out->pool->cx)};
     for (int i = 0; i < program->methods.count; i++) {

@@ -20,7 +20,7 @@ const Cpu cpus[] = {
     {0},
 };
 
-const Npu npus[] = {
+static const Npu npus[] = {
     {"ethos-u55-32", NPU_U55, 32},     {"ethos-u55-64", NPU_U55, 64},
     {"ethos-u55-128", NPU_U55, 128},   {"ethos-u55-256", NPU_U55, 256},
     {"ethos-u65-256", NPU_U65, 256},   {"ethos-u65-512", NPU_U65, 512},

@@ -20,7 +20,6 @@ typedef struct {
     NpuFamily family;
     int macs;
 } Npu;
-extern const Npu npus[]; // ends with a null name
 
 typedef struct {
     const Cpu *cpu;

@@ -17,6 +17,5 @@
 // With `blob`, constants go there and the text refers to them as @OFFSET. Without, a long constant
 // is abridged, so the text is only for reading.
 void program_print(Writer *out, const Program *program, Writer *blob);
-void graph_print(Writer *out, const Graph *graph, Writer *blob);
 
 Program *program_parse(Context *cx, const char *text, Bytes blob); // verified

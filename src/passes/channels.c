@@ -6,14 +6,8 @@ Filters filters_of(const Node *layer) {
                      shape->dims[0] / layer->attributes.groups};
 }
 
-bool is_layer(const Node *node) {
-    return node->op == OP_CONV || node->op == OP_CONV_TRANSPOSE || node->op == OP_LINEAR;
-}
-
 bool reads_padding(const Node *layer) {
-    bool pads = layer->op == OP_CONV_TRANSPOSE;
-    for (int side = 0; side < 4; side++) pads |= layer->attributes.padding[side] > 0;
-    return pads;
+    return layer->op == OP_CONV_TRANSPOSE || has_padding(layer);
 }
 
 bool has_int8_filters(const Node *node) {

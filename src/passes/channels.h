@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/graph.h"
+#include "ir/query.h"
 
 // A convolution or linear layer, whose weights are rows of `depth` numbers.
 typedef struct {
@@ -15,7 +16,6 @@ static inline int first_input(const Filters *filters, int filter) {
     return filter / filters->group_filters * filters->group_inputs;
 }
 
-bool is_layer(const Node *node); // conv, conv_transpose or linear
 bool reads_padding(const Node *layer);
 
 // A quantised layer with int8 weights of its own, in which a code of 0 is the number 0.

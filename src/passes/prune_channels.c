@@ -2,6 +2,7 @@
 // that read them.
 #include <string.h>
 
+#include "base/sets.h"
 #include "passes/channels.h"
 #include "passes/passes.h"
 
@@ -39,8 +40,7 @@ static Member *member_of(const Pruner *p, Value *value) {
 }
 
 static Member *family_of(Member *member) {
-    for (; member->parent; member = member->parent)
-        if (member->parent->parent) member->parent = member->parent->parent;
+    CLIMB_TO_ROOT(member);
     return member;
 }
 

@@ -1,25 +1,11 @@
 #include "passes/rewrite.h"
 
-Node *made_by(const Value *value, Op op) {
-    return value->producer && value->producer->op == op ? value->producer : NULL;
-}
-
 Node *sole_source(const Value *value) {
     return value_use_count(value) == 1 ? value->producer : NULL;
 }
 
 bool is_view(const Node *node) {
     return node && (node->op == OP_RESHAPE || (node->op == OP_PERMUTE && !node->attributes.name));
-}
-
-bool has_clamp(const Node *node) {
-    return node->attributes.min > -INFINITY || node->attributes.max < INFINITY;
-}
-
-Value *frozen_codes(const Value *value) {
-    const Node *convert = made_by(value, OP_CONVERT);
-    Value *codes = convert && value->type == F32 ? node_input(convert, 0) : NULL;
-    return codes && codes->data && is_quantised(&codes->quant) ? codes : NULL;
 }
 
 bool is_constant(const Value *value) {
@@ -42,14 +28,6 @@ int variable_input(const Node *node) {
             shape_equal(&node_input(node, i)->shape, &node_result(node)->shape))
             return i;
     return -1;
-}
-
-int reshaped_axis(const Shape *from, int axis, const Shape *to) {
-    int found = -1, outer = shape_product(from, 0, axis);
-    // Of several unit axes in a row, the last axis stays last and any other takes the first.
-    for (int i = 0; i < to->rank && (found < 0 || axis == from->rank - 1); i++)
-        if (to->dims[i] == from->dims[axis] && shape_product(to, 0, i) == outer) found = i;
-    return found;
 }
 
 int axis_before(const Node *view, int axis) {

@@ -2,14 +2,11 @@
 #pragma once
 
 #include "ir/build.h"
+#include "ir/query.h"
 
-Node *made_by(const Value *value, Op op); // its producer, if that is an `op`
-Node *sole_source(const Value *value);    // its producer, if the value has no second use
-bool is_view(const Node *node);           // a reshape or a plain permute; false for null
-bool has_clamp(const Node *node);
+Node *sole_source(const Value *value); // its producer, if the value has no second use
+bool is_view(const Node *node);        // a reshape or a plain permute; false for null
 
-// The codes behind frozen weights, which are a constant that a convert makes float. Else null.
-Value *frozen_codes(const Value *value);
 bool is_constant(const Value *value); // frozen weights included
 
 // For a float constant whose elements are all equal.
@@ -19,9 +16,7 @@ bool uniform_number(const Value *value, float *number);
 // that other input's index. Else -1.
 int variable_input(const Node *node);
 
-// Where an axis of `from` lies after a reshape to `to`, or -1 if it is split or merged.
-int reshaped_axis(const Shape *from, int axis, const Shape *to);
-// The same across a reshape or permute, towards its input and towards its result.
+// Where an axis lies across a reshape or permute, towards its input and its result; else -1.
 int axis_before(const Node *view, int axis);
 int axis_after(const Node *view, int axis);
 

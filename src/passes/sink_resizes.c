@@ -7,7 +7,7 @@ static bool mixes_channels_only(const Node *node) {
     const Shape *weights = &node_input(node, 1)->shape;
     const Attributes *a = &node->attributes;
     return shape_product(weights, 1, 3) == 1 && a->stride[0] == 1 && a->stride[1] == 1 &&
-           !(a->padding[TOP] | a->padding[LEFT] | a->padding[BOTTOM] | a->padding[RIGHT]);
+           !has_padding(node);
 }
 
 // A blend commutes only with what is linear, and costs more if the channels grow.

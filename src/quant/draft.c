@@ -9,8 +9,7 @@ bool is_activation(const Value *value) {
 }
 
 bool is_filter(const Node *node) {
-    return (node->op == OP_CONV || node->op == OP_CONV_TRANSPOSE || node->op == OP_LINEAR) &&
-           node_result(node)->type == F32;
+    return is_layer(node) && node_result(node)->type == F32;
 }
 
 bool is_decision(const Node *node) {
@@ -64,17 +63,6 @@ void name_layer(LayerNames *names, const char *label) {
         names->named[names->count] = label;
     }
     names->count++;
-}
-
-int *sets_new(Pool *pool, int count) {
-    int *parents = NEW_ARRAY(pool, int, count);
-    for (int i = 0; i < count; i++) parents[i] = i;
-    return parents;
-}
-
-int set_of(int *parents, int member) {
-    while (parents[member] != member) member = parents[member] = parents[parents[member]];
-    return member;
 }
 
 double program_cost(const Draft *draft) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/writer.h"
+#include "ir/query.h"
 #include "quant/encoding.h"
 #include "quant/quantise.h"
 #include "quant/sampling.h"
@@ -132,10 +133,6 @@ typedef struct {
     int count;
 } LayerNames;
 void name_layer(LayerNames *names, const char *label);
-
-// Disjoint sets, where parents[i] == i marks the one that stands for its set.
-int *sets_new(Pool *pool, int count);
-int set_of(int *parents, int member);
 
 Encoding encoding_as(const Draft *draft, const Value *value,
                      Type type);                      // once encodings are chosen

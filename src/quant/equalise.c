@@ -1,6 +1,7 @@
 // Cross-layer equalisation. A tensor has one scale, so its quiet channels get few codes. Where a
 // channel runs from weighted layers to weighted layers through nothing but operators that commute
 // with a gain, the first can make it louder and the last undo that, at no cost on the device.
+#include "base/sets.h"
 #include "quant/compare.h"
 #include "quant/draft.h"
 

@@ -17,15 +17,6 @@ static const void *folded(Pool *pool, const Node *node) {
     return result;
 }
 
-// The axis of a reshaped constant that its scales follow, or -1 if they no longer follow one.
-static int reshaped_axis(const Value *codes, const Shape *shape) {
-    int axis = codes->quant.axis, before = shape_product(&codes->shape, 0, axis);
-    for (int i = 0; i < shape->rank; i++)
-        if (shape->dims[i] == codes->shape.dims[axis] && shape_product(shape, 0, i) == before)
-            return i;
-    return -1;
-}
-
 // Does to a constant's codes what the node does to its floats, if that keeps them codes.
 static const Value *moved_codes(Pool *pool, const Node *node, const Value *codes) {
     if (!codes || (node->op != OP_RESHAPE && node->op != OP_PERMUTE && node->op != OP_SLICE &&
@@ -42,7 +33,8 @@ static const Value *moved_codes(Pool *pool, const Node *node, const Value *codes
     if (codes->quant.scales && node->op != OP_PERMUTE) {
         int axis = codes->quant.axis;
         bool reordered = node->op == OP_SLICE && node->attributes.step[axis] != 1;
-        if (node->op == OP_RESHAPE) result->quant.axis = reshaped_axis(codes, &result->shape);
+        if (node->op == OP_RESHAPE)
+            result->quant.axis = reshaped_axis(&codes->shape, axis, &result->shape);
         if (node->op == OP_SLICE) result->quant.scales += node->attributes.begin[axis];
         if (node->op == OP_BROADCAST || reordered || result->quant.axis < 0) return NULL;
     }

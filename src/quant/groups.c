@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "base/sets.h"
 #include "quant/draft.h"
 
 typedef struct {
@@ -82,10 +83,9 @@ static bool has_one_source(const Grouping *g, const Node *node) {
 }
 
 static bool keeps_scale(const Grouping *g, const Node *node) {
-    const int *padding = node->attributes.padding;
     // An NPU divides by a window's true size only between equal scales.
     if (node->op == OP_AVERAGE_POOL && group_of(g, node_result(node))->given.type == F32)
-        return padding[0] || padding[1] || padding[2] || padding[3];
+        return has_padding(node);
     return op_info[node->op].quant == QUANT_SAME;
 }
 

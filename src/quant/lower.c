@@ -169,8 +169,7 @@ static void lower_node(Lowering *l, const Node *node) {
     } else if (is_quantiser(node)) {
         Encoding wanted = signed_encoding(result);
         Value *codes = add_form(l, result, operand(l, input, wanted));
-        if (codes->producer && codes->producer->op == OP_CONVERT &&
-            codes->producer == l->builder.graph->last)
+        if (made_by(codes, OP_CONVERT) && codes->producer == l->builder.graph->last)
             codes->producer->attributes.rounding = node->attributes.rounding;
     } else if (!touches_floats(node)) {
         if (!fuse_clamp(l, node)) copy_node(l, node);

@@ -7,9 +7,9 @@
 #include "emit/c.h"
 #include "emit/wick_file.h"
 #include "eval/eval.h"
-#include "ir/text.h"
 #include "support/application.h"
 #include "support/networks.h"
+#include "support/text.h"
 
 static const char single_add[] =
     "input \"a\" %a : i8[1,64] scale=0.5 zero=-2\n"
@@ -28,10 +28,6 @@ static const char counter[] =
     "%one = constant 1,0,1 : i8[3] scale=1\n"
     "input \"total\" %total : i8[3] scale=1 state %start\n"
     "%y = sub %total %one\noutput \"y\" %y\noutput \"total\" %total state\n";
-
-static Program *parse(Pool *pool, const char *text) {
-    return program_parse(pool->cx, text, (Bytes){0});
-}
 
 static const char *write_folder(Pool *pool, const Plan *plan, const char *name) {
     const char *folder = folder_temporary(pool);
@@ -119,7 +115,7 @@ static void steps_under_interrupts_give_the_same_result(void **state) {
 static void methods_share_state(void **state) {
     Pool *pool = *state;
     const char *folder = write_folder(
-        pool, plan_program(pool, lower_for(pool, parse(pool, counter), "cortex-m4"), NULL),
+        pool, plan_program(pool, lower_for(pool, parse_text(pool, counter), "cortex-m4"), NULL),
         "tally");
     const char *paths[] = {folder, path_join(pool, folder, "model.wick")};
     for (int i = 0; i < COUNT_OF(paths); i++) {
@@ -136,7 +132,7 @@ static void methods_share_state(void **state) {
 
 static void the_self_test_passes_or_fails(void **state) {
     Pool *pool = *state;
-    const Program *program = parse(pool, single_add);
+    const Program *program = parse_text(pool, single_add);
     const char *folder = write_folder(
         pool, plan_program(pool, lower_for(pool, program, "cortex-m4"), NULL), "model");
     Sample sample = random_sample(pool, &(Random){1}, program->methods.items[0]);
@@ -237,7 +233,7 @@ static void two_models_alternate_in_one_arena(void **state) {
 static void the_header_is_c99_and_cpp(void **state) {
     Pool *pool = *state;
     const char *folder = write_folder(
-        pool, plan_program(pool, lower_for(pool, parse(pool, single_add), "cortex-m4"), NULL),
+        pool, plan_program(pool, lower_for(pool, parse_text(pool, single_add), "cortex-m4"), NULL),
         "model");
     static const char *const ways[][3] = {{"c", "-std=c99", "model.c"},
                                           {"c++", "-std=c++11", "model.h"}};
@@ -269,7 +265,7 @@ static void a_single_add_takes_under_a_kilobyte(void **state) {
     static const char *const cores[] = {"cortex-m55", "cortex-m4", "cortex-m0plus"};
     for (int i = 0; i < COUNT_OF(cores); i++) {
         const Plan *plan =
-            plan_program(pool, lower_for(pool, parse(pool, single_add), cores[i]), NULL);
+            plan_program(pool, lower_for(pool, parse_text(pool, single_add), cores[i]), NULL);
         const char *folder = write_folder(pool, plan, "model");
         assert_in_range(
             linked_bytes(pool, folder, cores[i], "-Wl,-e,model_run,-u,model_input,-u,model_output"),

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "backends/cortex_m/job.h"
-#include "support/operator_cases.h"
 #include "support/trials.h"
 
 static int add_depthwise(Trials *t, int most_taps, int multiplier, int bits) {
@@ -62,16 +61,6 @@ static int any_max_pool(Trials *t) {
 
 static int any_average_pool(Trials *t) {
     return add_pool(t, true);
-}
-
-static int add_case(Trials *t, const char *name) {
-    const OperatorCase *found = operator_cases;
-    while (strcmp(found->name, name) != 0) found++;
-    return rig_add_text(t->rig, t->kernel, "%s", found->make(t->pool, &t->random));
-}
-
-static int any_recurrent(Trials *t) {
-    return add_case(t, "recurrent");
 }
 
 static int any_resize(Trials *t) {

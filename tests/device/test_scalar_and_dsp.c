@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "backends/cortex_m/job.h"
-#include "support/operator_cases.h"
 #include "support/trials.h"
 
 static bool is_named(const Trials *t, const char *part) {
@@ -70,12 +69,6 @@ static int any_pool(Trials *t) {
 static int any_pointwise(Trials *t) {
     if (is_named(t, "table") && one_in(t, 2)) return any_table(t);
     return is_named(t, "table") || is_named(t, "convert") ? any_conversion(t) : any_arithmetic(t);
-}
-
-static int any_recurrent(Trials *t) {
-    const OperatorCase *it = operator_cases;
-    while (strcmp(it->name, "recurrent") != 0) it++;
-    return rig_add_text(t->rig, t->kernel, "%s", it->make(t->pool, &t->random));
 }
 
 static int any_normalisation(Trials *t) {

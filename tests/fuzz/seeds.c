@@ -4,10 +4,10 @@
 #include "emit/wick_file.h"
 #include "fuzz/targets.h"
 #include "import/pte/pte.h"
-#include "ir/text.h"
 #include "support/modules.h"
 #include "support/npu_sample.h"
 #include "support/operator_cases.h"
+#include "support/text.h"
 
 static void seed_files(Pool *pool, const FuzzTarget *target, const char *folder, Seeds *seeds) {
     Names names = folder_list(pool, folder);
@@ -47,7 +47,7 @@ static Bytes wick_file_of(Pool *pool, const Program *program) {
 void seed_wick_files(Pool *pool, Seeds *seeds) {
     Random random = {2};
     for (const OperatorCase *kind = operator_cases; kind->name; kind++) {
-        const Program *program = program_parse(pool->cx, kind->make(pool, &random), (Bytes){0});
+        const Program *program = parse_text(pool, kind->make(pool, &random));
         VEC_PUSH(pool, seeds, wick_file_of(pool, program));
     }
     for (int i = 0; i < 4; i++)

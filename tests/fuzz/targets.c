@@ -5,7 +5,6 @@
 
 #include "api/pipeline.h"
 #include "emit/wick_file.h"
-#include "eval/eval.h"
 #include "import/pt2/pt2.h"
 #include "import/pte/pte.h"
 #include "import/tflite/tflite.h"
@@ -32,16 +31,6 @@ static bool is_small(const Program *program) {
         }
     }
     return elements <= MOST_ELEMENTS;
-}
-
-static void run_on_host(Pool *pool, const Graph *graph) {
-    void **inputs = NEW_ARRAY(pool, void *, graph->inputs.count);
-    void **outputs = NEW_ARRAY(pool, void *, graph->outputs.count);
-    for (int i = 0; i < graph->inputs.count; i++)
-        inputs[i] = random_value(pool, &(Random){i}, graph->inputs.items[i].value);
-    for (int i = 0; i < graph->outputs.count; i++)
-        outputs[i] = pool_alloc(pool, value_bytes(graph->outputs.items[i].value), 1);
-    evaluator_run(evaluator_new(pool, graph), (const void *const *)inputs, outputs, NULL, NULL);
 }
 
 static const char *random_data_file(Pool *pool, const Port *port) {
@@ -83,7 +72,8 @@ static void compile_and_run(Pool *pool, Program *program, Bytes input) {
     Options *options = options_for(pool, program, choice >> 8);
     transform_program(manager, program, options);
     lower_to_build(manager, program, options, NULL);
-    for (int i = 0; i < program->methods.count; i++) run_on_host(pool, program->methods.items[i]);
+    for (int i = 0; i < program->methods.count; i++)
+        random_sample(pool, &(Random){0}, program->methods.items[i]);
 }
 
 static void read_pt2(Pool *pool, Bytes input) {

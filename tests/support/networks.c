@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "backends/cortex_m/lower.h"
-#include "eval/eval.h"
 #include "ir/build.h"
 #include "ir/verify.h"
 
@@ -232,6 +231,6 @@ Sample first_sample(Pool *pool, Random *random, const Graph *graph) {
     if (user_port_count(&graph->inputs) == graph->inputs.count) return sample;
     for (int i = user_port_count(&graph->inputs); i < graph->inputs.count; i++)
         sample.inputs[i] = graph->inputs.items[i].initial->data;
-    evaluator_run(evaluator_new(pool, graph), sample.inputs, sample.outputs, NULL, NULL);
+    sample.outputs = reference_outputs(pool, graph, sample.inputs);
     return sample;
 }

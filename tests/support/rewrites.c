@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "eval/eval.h"
-#include "ir/text.h"
+#include "support/samples.h"
 
 enum { RANDOM_MARK = 77 };
 
@@ -23,7 +22,7 @@ Program *parse_with_random_constants(Pool *pool, const char *text) {
     Writer marked = {pool};
     for (const char *at = text; *at; at++)
         write_text(&marked, *at == '?' ? "%d" : "%c", *at == '?' ? RANDOM_MARK : *at);
-    Program *program = program_parse(pool->cx, written_text(&marked), (Bytes){0});
+    Program *program = parse_text(pool, written_text(&marked));
     Random random = {1};
     for (int i = 0; i < program->methods.count; i++) {
         Values constants = graph_constants(pool, program->methods.items[i]);
@@ -36,12 +35,6 @@ Program *parse_with_random_constants(Pool *pool, const char *text) {
     return program;
 }
 
-const char *graph_text(Pool *pool, const Graph *graph) {
-    Writer out = {pool};
-    graph_print(&out, graph, NULL);
-    return written_text(&out);
-}
-
 const char *operator_names(Pool *pool, const Graph *graph) {
     Writer out = {pool};
     FOR_EACH_NODE (node, graph) write_text(&out, out.size ? " %s" : "%s", node_op_name(node));
@@ -51,13 +44,9 @@ const char *operator_names(Pool *pool, const Graph *graph) {
 static void **results_of(Pool *pool, const Graph *graph) {
     Random random = {2};
     const void **inputs = NEW_ARRAY(pool, const void *, graph->inputs.count);
-    void **outputs = NEW_ARRAY(pool, void *, graph->outputs.count);
     for (int i = 0; i < graph->inputs.count; i++)
         inputs[i] = random_data(pool, &random, graph->inputs.items[i].value);
-    for (int i = 0; i < graph->outputs.count; i++)
-        outputs[i] = pool_alloc(pool, value_bytes(graph->outputs.items[i].value), 1);
-    evaluator_run(evaluator_new(pool, graph), inputs, outputs, NULL, NULL);
-    return outputs;
+    return reference_outputs(pool, graph, inputs);
 }
 
 static bool is_near(const Value *value, const void *a, const void *b, double tolerance) {

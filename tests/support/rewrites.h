@@ -1,13 +1,12 @@
 // For tests of passes: graphs from text, and proof that a rewrite kept their meaning.
 #pragma once
 
-#include "ir/program.h"
 #include "support/test.h"
+#include "support/text.h"
 
 // In the text, `constant ? : TYPE` stands for seeded random numbers.
 Program *parse_with_random_constants(Pool *pool, const char *text);
 
-const char *graph_text(Pool *pool, const Graph *graph);
 const char *operator_names(Pool *pool, const Graph *graph); // with spaces between
 
 void *random_data(Pool *pool, Random *random, const Value *value);

@@ -6,9 +6,9 @@
 #include "backends/cortex_m/lower.h"
 #include "device/run.h"
 #include "emit/c_runtime.h"
-#include "ir/text.h"
 #include "support/application.h"
 #include "support/firmware/rig_script.h"
+#include "support/text.h"
 
 #define FIRMWARE_SOURCES FIXTURES "/../support/firmware"
 
@@ -143,7 +143,7 @@ static const Kernel *kernel_named(Rig *rig, const char *name) {
     fail(rig->pool->cx, "%s has no kernel %s", rig->target.cpu->name, name);
 }
 
-int rig_add(Rig *rig, const char *kernel, const Program *program) {
+static int rig_add(Rig *rig, const char *kernel, const Program *program) {
     LowerOptions options = {rig->target, kernel ? kernel_named(rig, kernel) : NULL};
     const Lowered *lowered = lower_program(rig->pool, program, &options);
     int total = 0;
@@ -165,15 +165,12 @@ int rig_add(Rig *rig, const char *kernel, const Program *program) {
 }
 
 int rig_add_text(Rig *rig, const char *kernel, const char *pattern, ...) {
+    Writer text = {rig->pool};
     va_list arguments;
     va_start(arguments, pattern);
-    size_t bytes = (size_t)vsnprintf(NULL, 0, pattern, arguments) + 1;
+    write_text_list(&text, pattern, arguments);
     va_end(arguments);
-    char *text = pool_alloc(rig->pool, bytes, 1);
-    va_start(arguments, pattern);
-    vsnprintf(text, bytes, pattern, arguments);
-    va_end(arguments);
-    return rig_add(rig, kernel, program_parse(rig->pool->cx, text, (Bytes){0}));
+    return rig_add(rig, kernel, parse_text(rig->pool, written_text(&text)));
 }
 
 static Firmware build_rig(Rig *rig, FirmwareOptions options) {
@@ -208,8 +205,7 @@ static const char *describe_trial(Rig *rig, const Trial *trial) {
         write_text(&out, " %s[%u+%u]", rig->kernels.items[call->kernel]->name, call->first_row,
                    call->row_count);
     }
-    write_text(&out, ", of\n");
-    graph_print(&out, trial->method->graph, NULL);
+    write_text(&out, ", of\n%s", graph_text(rig->pool, trial->method->graph));
     return written_text(&out);
 }
 

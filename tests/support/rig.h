@@ -13,9 +13,8 @@ typedef struct Rig Rig;
 
 Rig *rig_new(Pool *pool, const char *cpu, const char *isa); // a null `isa` is the core's best
 
-// Adds each method of a quantised program, and returns how many layers the kernel of that name
+// Adds each method of a quantised text, and returns how many layers the kernel of that name
 // took; if none, nothing is added. With a null name, every variant of every layer is run.
-int rig_add(Rig *rig, const char *kernel, const Program *program);
 int rig_add_text(Rig *rig, const char *kernel, const char *pattern, ...) PRINTF_LIKE(3);
 
 // Fails the test on a wrong result, a stray write, or a kernel that passes its stack_bytes.

@@ -32,15 +32,19 @@ const char *random_numbers(Pool *pool, Random *random, int count, int low, int h
     return written_text(&out);
 }
 
-Sample random_sample(Pool *pool, Random *random, const Graph *graph) {
-    Sample sample = {NEW_ARRAY(pool, const void *, graph->inputs.count),
-                     NEW_ARRAY(pool, void *, graph->outputs.count)};
-    for (int i = 0; i < graph->inputs.count; i++)
-        sample.inputs[i] = random_value(pool, random, graph->inputs.items[i].value);
+void **reference_outputs(Pool *pool, const Graph *graph, const void **inputs) {
+    void **outputs = NEW_ARRAY(pool, void *, graph->outputs.count);
     for (int i = 0; i < graph->outputs.count; i++)
-        sample.outputs[i] = pool_alloc(pool, value_bytes(graph->outputs.items[i].value), 1);
-    evaluator_run(evaluator_new(pool, graph), sample.inputs, sample.outputs, NULL, NULL);
-    return sample;
+        outputs[i] = pool_alloc(pool, value_bytes(graph->outputs.items[i].value), 1);
+    evaluator_run(evaluator_new(pool, graph), inputs, outputs, NULL, NULL);
+    return outputs;
+}
+
+Sample random_sample(Pool *pool, Random *random, const Graph *graph) {
+    const void **inputs = NEW_ARRAY(pool, const void *, graph->inputs.count);
+    for (int i = 0; i < graph->inputs.count; i++)
+        inputs[i] = random_value(pool, random, graph->inputs.items[i].value);
+    return (Sample){inputs, reference_outputs(pool, graph, inputs)};
 }
 
 void assert_same_elements(const Value *value, const void *actual, const void *expected,

@@ -15,6 +15,7 @@ typedef struct {
     void **outputs;
 } Sample;
 
+void **reference_outputs(Pool *pool, const Graph *graph, const void **inputs);
 Sample random_sample(Pool *pool, Random *random, const Graph *graph);
 
 // Fails the test, naming `what` and the first element that differs.

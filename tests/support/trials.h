@@ -13,7 +13,8 @@ typedef struct {
 // Each adds one random graph, and returns how many of its layers the kernel took.
 typedef int Generator(Trials *t);
 Generator any_conv, any_linear, any_conversion, any_arithmetic, any_extreme, any_table, any_softmax,
-    any_norm, any_reduction, any_matmul, any_permutation;
+    any_norm, any_reduction, any_matmul, any_permutation, any_recurrent;
+int add_case(Trials *t, const char *name); // from operator_cases.h
 
 // Adds `count` graphs that the kernel takes. Fails the test if it declines nearly all.
 void add_trials(Trials *t, const char *kernel, Generator *generate, int count);
@@ -31,14 +32,12 @@ typedef struct {
 } Codes;
 Codes any_codes(Trials *t, int bits, double scale);
 const char *type_text(Trials *t, Codes codes, const char *shape);
-const char *image_text(Trials *t, Codes codes, const int *size, int channels);
 const char *any_clamp(Trials *t, Codes result);
 
 typedef struct {
     int in[2], out[2], taps[2], stride[2], dilation[2], padding[4];
 } Geometry;
 Geometry any_geometry(Trials *t, int most_taps, int most_dilation, bool wide_padding);
-const char *geometry_text(Trials *t, const Geometry *g);
 
 int add_conv(Trials *t, const Geometry *g, int groups, int depth, int filters, int in_bits);
 int add_pool(Trials *t, bool average);

@@ -4,9 +4,14 @@
 
 #include "base/files.h"
 #include "device/npu/simulator.h"
+#include "support/tool.h"
 
-static void simulate(Pool *pool, const char *payload_path, char **region_paths, int region_count) {
-    Bytes payload = file_read(pool, payload_path);
+static void simulate(Pool *pool, char **arguments, int count) {
+    char **region_paths = arguments + 1;
+    int region_count = count - 1;
+    if (!count || region_count > NPU_MAX_REGIONS)
+        fail_usage(pool->cx, "usage: npu_simulate PAYLOAD [REGION]...");
+    Bytes payload = file_read(pool, arguments[0]);
     if (region_count == 0) {
         Writer listing = {pool};
         npu_list(&listing, payload);
@@ -24,19 +29,5 @@ static void simulate(Pool *pool, const char *payload_path, char **region_paths, 
 }
 
 int main(int argc, char **argv) {
-    if (argc < 2 || argc > 2 + NPU_MAX_REGIONS) {
-        fputs("usage: npu_simulate PAYLOAD [REGION]...\n", stderr);
-        return 2;
-    }
-    Context *cx = context_new();
-    Guard guard;
-    if (CATCH(cx, &guard)) {
-        fprintf(stderr, "%s\n", cx->error);
-        context_free(cx);
-        return 1;
-    }
-    simulate(pool_new(cx), argv[1], argv + 2, argc - 2);
-    guard_leave(cx);
-    context_free(cx);
-    return 0;
+    return tool_main(simulate, argc, argv);
 }

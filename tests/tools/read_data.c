@@ -1,16 +1,11 @@
 // read_data GRAPH DATA OUTPUT_PREFIX [RESIZE MEAN STD]
 // Reads DATA for the inputs of a graph in the text form, last sample first, and writes each input's
 // samples to OUTPUT_PREFIX<input>.npy.
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "import/dataset.h"
-#include "ir/text.h"
-
-static void print_note(void *user, const char *text) {
-    (void)user;
-    fprintf(stderr, "%s\n", text);
-}
+#include "support/text.h"
+#include "support/tool.h"
 
 static void copy_input(Pool *pool, const Dataset *dataset, const Port *port, int input,
                        const char *path) {
@@ -26,29 +21,20 @@ static void copy_input(Pool *pool, const Dataset *dataset, const Port *port, int
     npy_write(pool->cx, path, npy_type_of(port->source_type), shape.rank, shape.dims, samples);
 }
 
-static void run(Context *cx, int count, char **arguments) {
-    Pool *pool = pool_new(cx);
-    const Graph *graph = program_parse(cx, arguments[1], (Bytes){0})->methods.items[0];
+static void run(Pool *pool, char **arguments, int count) {
+    if (count < 3)
+        fail_usage(pool->cx, "usage: read_data GRAPH DATA OUTPUT_PREFIX [RESIZE MEAN STD]");
+    const Graph *graph = parse_text(pool, arguments[0])->methods.items[0];
     ImageOptions images = {0};
-    if (count == 7)
+    if (count == 6)
         images = (ImageOptions){
-            atoi(arguments[4]), 1, 1, {strtof(arguments[5], NULL)}, {strtof(arguments[6], NULL)}};
-    const Dataset *dataset = dataset_open(pool, arguments[2], graph, &images);
+            atoi(arguments[3]), 1, 1, {strtof(arguments[4], NULL)}, {strtof(arguments[5], NULL)}};
+    const Dataset *dataset = dataset_open(pool, arguments[1], graph, &images);
     for (int i = 0; i < graph->inputs.count; i++)
         copy_input(pool, dataset, &graph->inputs.items[i], i,
-                   pool_format(pool, "%s%d.npy", arguments[3], i));
+                   pool_format(pool, "%s%d.npy", arguments[2], i));
 }
 
-int main(int count, char **arguments) {
-    Context *cx = context_new();
-    cx->on_note = print_note;
-    Guard guard;
-    if (CATCH(cx, &guard)) {
-        print_note(NULL, cx->error);
-        context_free(cx);
-        return 1;
-    }
-    run(cx, count, arguments);
-    context_free(cx);
-    return 0;
+int main(int argc, char **argv) {
+    return tool_main(run, argc, argv);
 }

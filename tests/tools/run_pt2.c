@@ -9,11 +9,7 @@
 #include "import/pt2/pt2.h"
 #include "ir/text.h"
 #include "passes/manager.h"
-
-static void print_note(void *user, const char *text) {
-    (void)user;
-    fprintf(stderr, "%s\n", text);
-}
+#include "support/tool.h"
 
 static void **port_buffers(Pool *pool, const Ports *ports) {
     void **buffers = NEW_ARRAY(pool, void *, ports->count);
@@ -58,7 +54,10 @@ static bool take_flag(char ***next, const char *flag) {
     return present;
 }
 
-static void run(Pool *pool, char **arguments) {
+static void run(Pool *pool, char **arguments, int count) {
+    if (!count)
+        fail_usage(pool->cx,
+                   "usage: run_pt2 MODEL.pt2 [--passes] [--text] [METHOD INPUTS OUTPUTS]");
     Program *program = import_pt2(pool->cx, arguments[0], file_read(pool, arguments[0]));
     arguments++;
     if (take_flag(&arguments, "--passes")) {
@@ -77,17 +76,6 @@ static void run(Pool *pool, char **arguments) {
     file_write(pool->cx, arguments[2], written_bytes(&results));
 }
 
-int main(int count, char **arguments) {
-    if (count < 2) return 2;
-    Context *cx = context_new();
-    cx->on_note = print_note;
-    Guard guard;
-    if (CATCH(cx, &guard)) {
-        fprintf(stderr, "%s\n", cx->error);
-        context_free(cx);
-        return 1;
-    }
-    run(pool_new(cx), arguments + 1);
-    context_free(cx);
-    return 0;
+int main(int argc, char **argv) {
+    return tool_main(run, argc, argv);
 }

@@ -33,13 +33,12 @@ static const char *describe_tree(Pool *pool, Bytes buffer) {
     FlatVector shorts = flat_vector(tree, SHORTS, FLAT_I16);
     FlatTable oak = flat_table_at(leaves, 0);
     return pool_format(
-        pool, "%d %lld %g [%s] %s %g %g %d %d %s %d", (int)flat_int(tree, SMALL, FLAT_I8, 7),
+        pool, "%d %lld %g [%s] %s %g %g %d %d %d %d", (int)flat_int(tree, SMALL, FLAT_I8, 7),
         (long long)flat_int(tree, WIDE, FLAT_I64, 0), flat_real(tree, RATIO, FLAT_F32, 0),
         flat_string(flat_table(tree, MISSING), 0), flat_string(oak, 0),
         flat_real(oak, 1, FLAT_F64, 0), flat_real(flat_table_at(leaves, 1), 1, FLAT_F64, -1),
         (int)flat_int_at(shorts, 0), (int)flat_int_at(shorts, 300),
-        flat_string_at(flat_vector(tree, WORDS, FLAT_OFFSET), 1),
-        (int)flat_int(tree, LAST, FLAT_U16, 0));
+        flat_vector(tree, WORDS, FLAT_OFFSET).count, (int)flat_int(tree, LAST, FLAT_U16, 0));
 }
 
 static void flatc_reads_the_builder_and_the_reader_reads_flatc(void **state) {
@@ -55,7 +54,7 @@ static void flatc_reads_the_builder_and_the_reader_reads_flatc(void **state) {
     command_output(pool, &encode);
     assert_true(flat_has_identifier(file_read(pool, binary), "TEST"));
     assert_string_equal(describe_tree(pool, file_read(pool, binary)),
-                        "7 -5000000000 0.5 [] oak 2.25 -1 -3 9 bark 65535");
+                        "7 -5000000000 0.5 [] oak 2.25 -1 -3 9 2 65535");
 }
 
 static bool is_refused(Pool *pool, Bytes buffer) {

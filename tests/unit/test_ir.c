@@ -2,8 +2,8 @@
 
 #include "ir/build.h"
 #include "ir/target.h"
-#include "ir/text.h"
 #include "ir/verify.h"
+#include "support/text.h"
 
 static const char sample[] =
     "method \"forward\"\n"
@@ -18,25 +18,19 @@ static const char sample[] =
     "output \"y\" %6 source=f32\n"
     "output \"memory\" %2 state\n";
 
-static const char *text_of(Pool *pool, const Program *program, Writer *blob) {
-    Writer out = {pool};
-    program_print(&out, program, blob);
-    return written_text(&out);
-}
-
 static Graph *parse(Pool *pool, const char *text) {
-    return program_parse(pool->cx, text, (Bytes){0})->methods.items[0];
+    return parse_text(pool, text)->methods.items[0];
 }
 
 static void text_survives_a_blob_and_a_clone(void **state) {
     Pool *pool = *state;
-    Program *program = program_parse(pool->cx, sample, (Bytes){0});
+    Program *program = parse_text(pool, sample);
     Writer blob = {pool};
-    const char *stored = text_of(pool, program, &blob);
+    const char *stored = program_text(pool, program, &blob);
     Program *reread = program_parse(pool->cx, stored, written_bytes(&blob));
     Program *clone = program_clone(reread);
     program_free(reread);
-    assert_string_equal(text_of(pool, clone, NULL), sample);
+    assert_string_equal(program_text(pool, clone, NULL), sample);
 }
 
 static void bad_text_names_its_line_and_cause(void **state) {

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "emit/wick_file.h"
-#include "ir/text.h"
 #include "support/modules.h"
 #include "support/operator_cases.h"
+#include "support/text.h"
 
 enum { CORRUPTIONS = 10000, MOST_MEMORY = 1 << 18 };
 
@@ -18,8 +18,7 @@ static const char two_methods[] = "method \"first\"\n"
                                   "%y = clamp %x min=0\noutput \"positive\" %y\n";
 
 static Plan *plan_text(Pool *pool, const char *text) {
-    return plan_program(pool, lower_for_host(pool, program_parse(pool->cx, text, (Bytes){0})),
-                        NULL);
+    return plan_program(pool, lower_for_host(pool, parse_text(pool, text)), NULL);
 }
 
 static Bytes small_fused_file(Pool *pool) {

@@ -1,11 +1,11 @@
 // Which copies the lowering avoids. tests/device checks the results.
 #include "support/test.h"
 
-#include "ir/text.h"
 #include "support/networks.h"
+#include "support/text.h"
 
 static int copies_in(Pool *pool, const char *text) {
-    const Lowered *lowered = lower_for_host(pool, program_parse(pool->cx, text, (Bytes){0}));
+    const Lowered *lowered = lower_for_host(pool, parse_text(pool, text));
     const LoweredMethod *method = lowered->methods.items;
     int copies = 0;
     for (int i = 0; i < method->layers.count; i++) {

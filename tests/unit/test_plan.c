@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ir/text.h"
 #include "plan/sequence.h"
 #include "support/modules.h"
+#include "support/text.h"
 
 enum { NETWORKS = 150, BUDGETS = 3 };
 
@@ -13,7 +13,7 @@ static size_t ram_of(const Plan *plan) {
 }
 
 static Lowered *lower_text(Pool *pool, const char *text) {
-    return lower_for_host(pool, program_parse(pool->cx, text, (Bytes){0}));
+    return lower_for_host(pool, parse_text(pool, text));
 }
 
 static void check_plan(Pool *pool, const Plan *plan, const Sample *sample, const char *what) {

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/writer.h"
-#include "ir/text.h"
 #include "quant/compare.h"
 #include "support/calibration.h"
 #include "support/rewrites.h"
@@ -34,12 +33,6 @@ static const char *input_types(Pool *pool, const Program *program) {
     FOR_EACH_NODE (node, first_method(program))
         if (node->op != OP_CONVERT)
             write_text(&out, out.size ? " %s" : "%s", type_info[node_input(node, 0)->type].name);
-    return written_text(&out);
-}
-
-static const char *whole_text(Pool *pool, const Program *program, Writer *constants) {
-    Writer out = {pool};
-    program_print(&out, program, constants);
     return written_text(&out);
 }
 
@@ -104,8 +97,8 @@ static void threads_change_no_byte(void **state) {
     const Program *source = parse(pool, network);
     Writer one = {pool}, five = {pool};
     assert_string_equal(
-        whole_text(pool, quantised_copy(pool, source, (QuantOptions){.threads = 1}), &one),
-        whole_text(pool, quantised_copy(pool, source, (QuantOptions){.threads = 5}), &five));
+        program_text(pool, quantised_copy(pool, source, (QuantOptions){.threads = 1}), &one),
+        program_text(pool, quantised_copy(pool, source, (QuantOptions){.threads = 5}), &five));
     assert_memory_equal(one.data, five.data, one.size);
 }
 
@@ -113,8 +106,8 @@ static void a_quantised_program_passes_through(void **state) {
     Pool *pool = *state;
     const Program *once = quantised_copy(pool, parse(pool, network), (QuantOptions){0});
     assert_int_equal(first_method(once)->inputs.items[0].source_type, F32);
-    assert_string_equal(whole_text(pool, quantised_copy(pool, once, (QuantOptions){0}), NULL),
-                        whole_text(pool, once, NULL));
+    assert_string_equal(program_text(pool, quantised_copy(pool, once, (QuantOptions){0}), NULL),
+                        program_text(pool, once, NULL));
 }
 
 static bool has_one_scale_for_both(Pool *pool, double second_spread) {

@@ -1,6 +1,7 @@
 // Where each value lives. The parts of a concat or a pad are written straight into its result, and
 // so is a matrix product that is permuted.
 #include "backends/cortex_m/lowering.h"
+#include "ir/query.h"
 
 static bool is_view(const Node *node) {
     return node->op == OP_SLICE || node->op == OP_BROADCAST;
@@ -61,9 +62,8 @@ static void house_parts(Lowering *l, const Node *node) {
 }
 
 static bool is_a_product(const Value *value) {
-    while (value->producer && value->producer->op == OP_RESHAPE)
-        value = node_input(value->producer, 0);
-    return value->producer && value->producer->op == OP_MATMUL;
+    while (made_by(value, OP_RESHAPE)) value = node_input(value->producer, 0);
+    return made_by(value, OP_MATMUL) != NULL;
 }
 
 void find_homes(Lowering *l) {

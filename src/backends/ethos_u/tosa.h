@@ -29,7 +29,6 @@ typedef enum {
     TOSA_CLAMP = 11,
     TOSA_ADD = 15,
     TOSA_SHIFT_RIGHT = 16,
-    TOSA_BITWISE_AND = 17,
     TOSA_INTDIV = 20,
     TOSA_LOGICAL_AND = 21,
     TOSA_SHIFT_LEFT = 22,

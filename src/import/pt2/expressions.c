@@ -50,7 +50,7 @@ Value *make_power(Call *call, Value *x, double exponent) {
 }
 
 Value *make_truncated(Call *call, Value *x) {
-    const Node *rounded = produced_by(x, OP_FUNCTION);
+    const Node *rounded = made_by(x, OP_FUNCTION);
     Function function = rounded ? rounded->attributes.function : FN_ABS;
     if (function == FN_FLOOR || function == FN_CEIL || function == FN_ROUND) return x;
     Value *magnitude = make_function(call, FN_FLOOR, make_function(call, FN_ABS, x));
@@ -112,13 +112,6 @@ Value *make_mixed_axis(Call *call, Value *x, int axis, int size, const float *ma
     return build_move_axis(call->b, mixed, last, axis);
 }
 
-// Null unless the weights are a quantised constant converted to float.
-static Value *weight_codes(const Value *weights) {
-    const Node *conversion = produced_by(weights, OP_CONVERT);
-    Value *codes = conversion ? node_input(conversion, 0) : NULL;
-    return codes && codes->data && is_quantised(&codes->quant) ? codes : NULL;
-}
-
 static Value *dequantised_constant(Call *call, const Value *codes) {
     Value *constant = make_constant(call, codes->type, codes->shape, constant_data(call, codes));
     constant->quant = codes->quant;
@@ -127,18 +120,18 @@ static Value *dequantised_constant(Call *call, const Value *codes) {
 
 Value *permute_weights(Call *call, Value *weights, const int *perm) {
     int joint[MAX_RANK];
-    const Node *earlier = produced_by(weights, OP_PERMUTE);
+    const Node *earlier = made_by(weights, OP_PERMUTE);
     for (int axis = 0; axis < weights->shape.rank; axis++)
         joint[axis] = earlier ? earlier->attributes.perm[perm[axis]] : perm[axis];
     if (earlier) weights = node_input(earlier, 0);
-    Value *codes = weight_codes(weights);
+    Value *codes = frozen_codes(weights);
     if (!codes) return build_permute(call->b, weights, joint);
     Value *moved = build_permute(call->b, codes, joint);
     return moved == codes ? weights : dequantised_constant(call, moved);
 }
 
 Value *reshape_weights(Call *call, Value *weights, Shape shape) {
-    Value *codes = weight_codes(weights);
+    Value *codes = frozen_codes(weights);
     if (!codes || shape_equal(&codes->shape, &shape) ||
         (codes->quant.scales && (codes->quant.axis != 0 || codes->shape.dims[0] != shape.dims[0])))
         return build_reshape(call->b, weights, shape);
@@ -166,14 +159,10 @@ const void *constant_data(Call *call, const Value *value) {
 }
 
 bool is_scalar_constant(Call *call, const Value *value, double *number) {
-    if (produced_by(value, OP_BROADCAST)) value = node_input(value->producer, 0);
+    if (made_by(value, OP_BROADCAST)) value = node_input(value->producer, 0);
     const void *data = value_elements(value) == 1 ? known_data(call->scope->importer, value) : NULL;
     if (data) *number = element_get(value->type, data, 0);
     return data != NULL;
-}
-
-Node *produced_by(const Value *value, Op op) {
-    return value->producer && value->producer->op == op ? value->producer : NULL;
 }
 
 Value *make_band(Call *call, const Shape *shape, int lowest, int highest) {

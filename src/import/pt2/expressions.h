@@ -2,6 +2,7 @@
 #pragma once
 
 #include "import/pt2/call.h"
+#include "ir/query.h"
 
 Value *make_scalar(Call *call, Type type, double number);
 Value *make_constant(Call *call, Type type, Shape shape, const void *data); // copies the data
@@ -43,7 +44,6 @@ Shape shape_without_axis(Shape shape, int axis);
 
 const void *constant_data(Call *call, const Value *value); // refuses the node if it is not constant
 bool is_scalar_constant(Call *call, const Value *value, double *number); // perhaps broadcast
-Node *produced_by(const Value *value, Op op);                            // null unless by that op
 
 // operators/images.c, where call->variant is the number of spatial axes
 Attributes read_window(Call *call);

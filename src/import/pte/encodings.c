@@ -4,6 +4,7 @@
 // on.
 #include <string.h>
 
+#include "base/sets.h"
 #include "import/pte/reader.h"
 
 typedef struct Group {
@@ -21,8 +22,7 @@ typedef struct {
 static Group *group_of(Finder *f, const char *name) {
     Group *group = map_get(&f->groups, name);
     if (!group) map_put(&f->groups, name, group = NEW(f->reader->pool, Group));
-    for (; group->parent; group = group->parent)
-        if (group->parent->parent) group->parent = group->parent->parent;
+    CLIMB_TO_ROOT(group);
     return group;
 }
 

@@ -9,7 +9,7 @@ static bool is_product(const Node *node) {
     return node->op == OP_LINEAR || node->op == OP_MATMUL;
 }
 
-Value *frame_operand(const Frame *frame, int operand) {
+static Value *frame_operand(const Frame *frame, int operand) {
     const Node *node = frame->node;
     return operand < node->inputs.count ? node_input(node, operand) : node_result(node);
 }

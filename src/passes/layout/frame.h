@@ -17,7 +17,6 @@ typedef Pieces Order;
 
 // False for a node that needs its operands as they are.
 bool frame_of(Node *node, bool exact, Frame *frame);
-Value *frame_operand(const Frame *frame, int operand);
 Shape frame_operand_shape(const Frame *frame, int operand);
 Order frame_order(const Frame *frame); // as the node stands
 

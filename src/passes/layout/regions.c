@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/sets.h"
 #include "passes/rewrite.h"
 
 static bool is_copy(const LayoutPolicy *policy, const Node *node) {
@@ -28,8 +29,8 @@ bool movable_frame(const LayoutPolicy *policy, Node *node, bool exact, Frame *fr
 }
 
 static Region *root_of(Region *region) {
-    for (; region && region->parent; region = region->parent)
-        if (region->parent->parent) region->parent = region->parent->parent;
+    if (!region) return NULL;
+    CLIMB_TO_ROOT(region);
     return region;
 }
 

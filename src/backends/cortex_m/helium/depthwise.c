@@ -1,5 +1,6 @@
 // Depthwise convolution and pools.
 #include "backends/cortex_m/helium/helium.h"
+#include "ir/query.h"
 #include "kernels/helium/wick_helium_planes.h"
 #include "kernels/helium/wick_helium_taps.h"
 
@@ -216,10 +217,6 @@ bool propose_helium_reduce_max(const Job *job, Variant *variant) {
     return propose_helium_max_pool(&pool, variant);
 }
 
-static bool has_padding(const Attributes *a) {
-    return a->padding[TOP] || a->padding[LEFT] || a->padding[BOTTOM] || a->padding[RIGHT];
-}
-
 bool propose_helium_average_pool(const Job *job, Variant *variant) {
     enum { MOST_TAPS = INT16_MAX / UINT8_MAX };
     wick_helium_taps_params params;
@@ -229,7 +226,7 @@ bool propose_helium_average_pool(const Job *job, Variant *variant) {
     if (taps > MOST_TAPS || (raw && job->inputs->quant.scale != job->output.quant.scale))
         return false;
     if (raw) params.rescale.zero_point = params.input_zero_point = 0;
-    params.counts_vary = has_padding(&job->node->attributes);
+    params.counts_vary = has_padding(job->node);
     Writer out = {job->pool};
     for (int count = params.counts_vary ? 0 : (int)taps; count <= taps; count++) {
         Rescale rescale = average_rescale(job->node, MAX(count, 1));

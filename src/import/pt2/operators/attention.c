@@ -97,7 +97,7 @@ static bool is_all_true(Call *call, const Value *flags) {
 // Attention's softmax, in which a row that is wholly masked gives zeros.
 static Value *guarded_softmax(Call *call, Value *x) {
     int last = x->shape.rank - 1;
-    const Node *mask = produced_by(x, OP_WHERE);
+    const Node *mask = made_by(x, OP_WHERE);
     if (!mask || !is_number(call, node_input(mask, 2), -INFINITY))
         return make_softmax(call, x, last);
     Value *kept = node_input(mask, 0);
@@ -111,7 +111,7 @@ static Value *guarded_softmax(Call *call, Value *x) {
 
 // The x of x == number, or null.
 static Value *equated(Call *call, const Value *value, double number) {
-    const Node *node = value ? produced_by(value, OP_COMPARE) : NULL;
+    const Node *node = value ? made_by(value, OP_COMPARE) : NULL;
     bool matches = node && node->attributes.predicate == IS_EQUAL &&
                    is_number(call, node_input(node, 1), number);
     return matches ? node_input(node, 0) : NULL;
@@ -119,12 +119,12 @@ static Value *equated(Call *call, const Value *value, double number) {
 
 // where(not any(not (x == -infinity)), 0, softmax(x))
 Value *match_guarded_softmax(Call *call, Value *condition, Value *if_true, Value *if_false) {
-    const Node *softmax = produced_by(if_false, OP_SOFTMAX);
+    const Node *softmax = made_by(if_false, OP_SOFTMAX);
     if (!softmax || !is_number(call, if_true, 0) ||
         !shape_equal(&if_false->shape, &call->result.shape))
         return NULL;
     const Value *alive = equated(call, condition, 0);
-    const Node *any = alive ? produced_by(alive, OP_REDUCE_MAX) : NULL;
+    const Node *any = alive ? made_by(alive, OP_REDUCE_MAX) : NULL;
     if (!any || shape_last(&alive->shape) != 1 ||
         value_elements(alive) * shape_last(&if_false->shape) != value_elements(if_false))
         return NULL;
@@ -139,7 +139,7 @@ static Value *unflagged_positions(Call *call, Value *bias, Value **score, int de
         Value *kept = unflagged_positions(call, node_input(node, 0), score, depth + 1);
         return kept ? BUILD(call->b, node->op, node->attributes, kept) : NULL;
     }
-    for (int side = 0; side < 2 && produced_by(bias, OP_MUL); side++) {
+    for (int side = 0; side < 2 && made_by(bias, OP_MUL); side++) {
         Value *flags = node_input(node, side);
         *score = node_input(node, 1 - side);
         if (is_masking_score(call, *score) && shape_equal(&flags->shape, &bias->shape))
@@ -150,7 +150,7 @@ static Value *unflagged_positions(Call *call, Value *bias, Value **score, int de
 
 // The sum of scores and a large negative number at run time spans a range that no scale can hold.
 static Value *with_chosen_mask(Call *call, Value *x, int axis) {
-    const Node *sum = produced_by(x, OP_ADD);
+    const Node *sum = made_by(x, OP_ADD);
     Value *score, *kept = sum ? unflagged_positions(call, node_input(sum, 1), &score, 0) : NULL;
     if (!kept) return x;
     double number;
@@ -169,13 +169,13 @@ static Value *with_chosen_mask(Call *call, Value *x, int axis) {
 static Value *with_true_mask(Call *call, Value *x, int axis) {
     const Node *node = x->producer;
     Value *kept = NULL, *scores = NULL;
-    if (produced_by(x, OP_WHERE) && is_masking_score(call, node_input(node, 1))) {
+    if (made_by(x, OP_WHERE) && is_masking_score(call, node_input(node, 1))) {
         kept = make_not(call, node_input(node, 0));
         scores = node_input(node, 2);
-    } else if (produced_by(x, OP_WHERE) && is_masking_score(call, node_input(node, 2))) {
+    } else if (made_by(x, OP_WHERE) && is_masking_score(call, node_input(node, 2))) {
         kept = node_input(node, 0);
         scores = node_input(node, 1);
-    } else if (produced_by(x, OP_ADD) && known_data(call->scope->importer, node_input(node, 1))) {
+    } else if (made_by(x, OP_ADD) && known_data(call->scope->importer, node_input(node, 1))) {
         Value *bias = node_input(node, 1);
         kept = make_compare(call, IS_LESS, make_scalar(call, F32, MASKING_SCORE), bias);
         if (is_all_true(call, kept)) return x;

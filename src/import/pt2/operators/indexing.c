@@ -19,7 +19,7 @@ static Value *match_padding(Call *call, Value *x, int axis, const int32_t *posit
         if (positions[i] != padded_source(i - before, size, mode)) return NULL;
     Attributes a = ATTRIBUTES(.pad_mode = mode);
     // run_decompositions() pads one axis at a time.
-    const Node *earlier = produced_by(x, OP_PAD);
+    const Node *earlier = made_by(x, OP_PAD);
     if (earlier && earlier->attributes.pad_mode == mode && !earlier->attributes.before[axis] &&
         !earlier->attributes.after[axis]) {
         a = earlier->attributes;
@@ -64,8 +64,7 @@ static Value *checked_indices(Call *call, Value *indices, int size, bool may_wra
     indices = make_cast(call, indices, I32);
     const int32_t *data = known_data(call->scope->importer, indices);
     if (!data) {
-        if (!may_wrap || produced_by(indices, OP_ARGMAX) || produced_by(indices, OP_TOP_K))
-            return indices;
+        if (!may_wrap || made_by(indices, OP_ARGMAX) || made_by(indices, OP_TOP_K)) return indices;
         Value *is_negative = make_compare(call, IS_LESS, indices, make_scalar(call, I32, 0));
         return make_where(call, is_negative, make_with_number(call, OP_ADD, indices, size),
                           indices);

@@ -9,14 +9,14 @@ Value *make_linear(Call *call, Value *x, Value *weights, Value *bias) {
 }
 
 static bool is_constant(Call *call, const Value *value) {
-    while (produced_by(value, OP_PERMUTE) || produced_by(value, OP_RESHAPE))
+    while (made_by(value, OP_PERMUTE) || made_by(value, OP_RESHAPE))
         value = node_input(value->producer, 0);
     return known_data(call->scope->importer, value) != NULL;
 }
 
 // Looks through reshapes that leave the last `kept` axes alone.
 static Value *unflattened(Value *x, int kept) {
-    while (produced_by(x, OP_RESHAPE)) {
+    while (made_by(x, OP_RESHAPE)) {
         Value *source = node_input(x->producer, 0);
         if (source->shape.rank < MAX(x->shape.rank, kept)) break;
         for (int i = 1; i <= kept; i++)
@@ -29,7 +29,7 @@ static Value *unflattened(Value *x, int kept) {
 
 // Looks through a broadcast of the leading axes, which a matrix product does for itself.
 static Value *unexpanded(Value *x) {
-    if (!produced_by(x, OP_BROADCAST)) return x;
+    if (!made_by(x, OP_BROADCAST)) return x;
     Value *source = node_input(x->producer, 0);
     int rank = x->shape.rank;
     bool same_matrix = source->shape.rank == rank &&
@@ -40,7 +40,7 @@ static Value *unexpanded(Value *x) {
 
 // Looks through a product with one number, and multiplies `factor` by it.
 static Value *unscaled(Call *call, Value *x, double *factor) {
-    const Node *product = produced_by(x, OP_MUL);
+    const Node *product = made_by(x, OP_MUL);
     double number;
     if (!product || !shape_equal(&node_input(product, 0)->shape, &x->shape) ||
         !is_scalar_constant(call, node_input(product, 1), &number))

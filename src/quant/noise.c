@@ -1,4 +1,4 @@
-#include "emit/report_noise.h"
+#include "quant/noise.h"
 
 #include "quant/compare.h"
 
