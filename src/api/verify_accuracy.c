@@ -27,6 +27,14 @@ const Labels *labels_open(const Compiled *model, const Dataset *data) {
     Labels *labels = NEW(model->pool, Labels);
     *labels = (Labels){NEW_ARRAY(model->pool, double, array.elements), (int)batch};
     npy_read(&array, 0, array.elements, labels->classes);
+    // A single number may be the class itself, and so bounds nothing.
+    int classes = shape_elements(&shape) / labels->each;
+    for (uint64_t i = 0; i < array.elements; i++) {
+        double label = labels->classes[i];
+        if (label != floor(label) || (classes > 1 && (label < 0 || label >= classes)))
+            fail(cx, "label %llu is %g; give whole class numbers, counted from 0 as the scores are",
+                 (unsigned long long)i, label);
+    }
     subject_pop(cx);
     return labels;
 }

@@ -44,7 +44,7 @@ void file_write_text(Context *cx, const char *path, const char *text) {
 
 bool path_exists(const char *path) {
     struct stat status;
-    return !stat(path, &status);
+    return !lstat(path, &status); // a dangling link is somebody's file too
 }
 
 bool path_is_folder(const char *path) {

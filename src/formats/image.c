@@ -2,7 +2,7 @@
 
 #include <math.h>
 #include <stb_image.h>
-#include <stb_image_resize.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
@@ -32,12 +32,27 @@ static Image new_image(Pool *pool, int height, int width, int channels) {
     return (Image){height, width, channels, NEW_ARRAY(pool, float, height *width *channels)};
 }
 
+// The third number of a PGM or PPM header. stb ignores it, and misreads samples of two bytes.
+static long brightest_level(const char *text) {
+    long number = 0;
+    text += strlen("P5");
+    for (int i = 0; i < 3; i++) {
+        while (*(text += strspn(text, " \t\r\n")) == '#') text += strcspn(text, "\r\n");
+        char *end = NULL;
+        number = strtol(text, &end, 10);
+        text = end;
+    }
+    return number;
+}
+
 Image image_read(Pool *pool, const char *path, int channels) {
     Pool *scratch = pool_new(pool->cx);
     Bytes file = file_read(scratch, path);
     int size = (int)file.size, width, height;
     if (!stbi_info_from_memory(file.data, size, &width, &height, NULL)) fail_to_decode(pool->cx);
     check_size(pool->cx, fabs((double)height), width);
+    if (file.data[0] == 'P' && brightest_level((const char *)file.data) != UINT8_MAX)
+        fail(pool->cx, "a PGM or PPM file must have levels up to 255; save this one as PNG");
     stbi_us *levels =
         stbi_load_16_from_memory(file.data, size, &width, &height, &(int){0}, channels);
     if (!levels) fail_to_decode(pool->cx);
@@ -51,16 +66,35 @@ Image image_read(Pool *pool, const char *path, int channels) {
     return image;
 }
 
-// With the filter of torchvision's Resize: bilinear, widened when it shrinks.
+// Resamples the middle axis of [runs, from, width] with the filter of torchvision's Resize: a
+// triangle, widened when it shrinks. stb's resizer is no use here: it aborts at some ratios.
+static float *resampled(Pool *pool, const float *pixels, int runs, int from, int to, int width) {
+    float *result = NEW_ARRAY(pool, float, (size_t)runs *to *width);
+    double scale = (double)from / to, reach = fmax(scale, 1);
+    float *weights = NEW_ARRAY(pool, float, 2 * reach + 2);
+    for (int at = 0; at < to; at++) {
+        double centre = (at + 0.5) * scale - 0.5, total = 0;
+        int first = (int)fmax(ceil(centre - reach), 0);
+        int count = (int)fmin(centre + reach, from - 1) + 1 - first;
+        for (int i = 0; i < count; i++)
+            total += weights[i] = (float)(1 - fabs(first + i - centre) / reach);
+        for (int i = 0; i < count; i++) weights[i] /= (float)total;
+        for (size_t run = 0; run < (size_t)runs; run++) {
+            float *out = result + (run * to + at) * width;
+            const float *in = pixels + (run * from + first) * width;
+            for (int i = 0; i < count; i++, in += width)
+                for (int j = 0; j < width; j++) out[j] += weights[i] * in[j];
+        }
+    }
+    return result;
+}
+
 static Image resized(Pool *pool, Image image, int height, int width) {
     if (image.height == height && image.width == width) return image;
-    Image result = new_image(pool, height, width, image.channels);
-    if (!stbir_resize_float_generic(image.pixels, image.width, image.height, 0, result.pixels,
-                                    width, height, 0, image.channels, STBIR_ALPHA_CHANNEL_NONE, 0,
-                                    STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE,
-                                    STBIR_COLORSPACE_LINEAR, NULL))
-        fail(pool->cx, "cannot resize the image; make it smaller");
-    return result;
+    int channels = image.channels;
+    float *rows = resampled(pool, image.pixels, 1, image.height, height, image.width * channels);
+    return (Image){height, width, channels,
+                   resampled(pool, rows, height, image.width, width, channels)};
 }
 
 Image image_fit(Pool *pool, Image image, int height, int width, int shorter_side) {

@@ -42,7 +42,8 @@ static const char *read_header(NpySource *source) {
         fail(cx, "this is a ZIP archive, not a .npy file; name it .npz if numpy.savez wrote it, or "
                  "save a tensor with numpy.save(path, tensor.numpy())");
     if (memcmp(start, MAGIC, MAGIC_BYTES) != 0)
-        fail(cx, "this is not a .npy file; write the data with numpy.save");
+        fail(cx,
+             "this is not a .npy file; write arrays with numpy.save, and images as PNG or JPEG");
     uint32_t length = 0;
     size_t length_bytes = start[MAGIC_BYTES] == 1 ? 2 : 4;
     read_bytes(source, sizeof start, &length, length_bytes);

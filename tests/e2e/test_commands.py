@@ -148,6 +148,12 @@ def test_verify_reports_accuracy_and_each_layer(wick, digits):
     assert facts["outputs"][0]["sqnr_db"] > 30
 
 
+def test_labels_that_count_from_1_are_refused(wick, digits, tmp_path):
+    np.save(tmp_path / "labels.npy", np.load(DIGITS / "labels.npy") + 1)
+    files = "--data", DIGITS / "images.npy", "--labels", tmp_path / "labels.npy"
+    assert "is 10; give whole class numbers" in wick("verify", digits, *files, status=1).stderr
+
+
 def test_verify_names_the_first_layer_that_differs(wick, digits, tmp_path):
     folder = Path(shutil.copytree(digits, tmp_path / "edited"))
     index = [layer["layer"] for layer in metadata(folder)["layers"]].index("pointwise.0")
@@ -309,6 +315,11 @@ def test_wrong_usage_exits_with_2(wick, tmp_path, arguments, message):
         ("notes.tflite", b"not a model at all", "not a .pt2"),
         ("model.ONNX", b"\x08\x07\x12", "onnx2tf"),
         ("model.h5", b"\x89HDF\r\n", "TFLiteConverter"),
+        ("saved_model.pb", b"\x08\x01\x12", "from_saved_model"),
+        ("lfs.tflite", b"version https://git-lfs", "git lfs pull"),
+        ("model_data.cc", b"const char model[] = {0x1c};", "xxd -r -p"),
+        ("samples.npy", DATA.read_bytes(), "this is data"),
+        ("model.pkl", b"\x80\x05\x95", "torch.export.save"),
         ("weights.pth", b"\x80\x02\x8a\n", "torch.export.save"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -345,6 +356,10 @@ def test_a_users_files_are_never_touched(wick, digits, tmp_path):
     (tmp_path / "theirs" / "model.h").write_text("mine")
     assert "did not write it" in compile_digits(wick, tmp_path / "theirs", status=1).stderr
     assert contents(tmp_path / "theirs") == {Path("model.h"): b"mine"}
+
+    (tmp_path / "linked").mkdir()
+    (tmp_path / "linked" / "model.h").symlink_to("absent")
+    assert "did not write it" in compile_digits(wick, tmp_path / "linked", status=1).stderr
 
 
 def test_a_full_disk_leaves_the_folder_as_it_was(wick, digits, tmp_path):

@@ -150,6 +150,25 @@ def test_images_are_fitted_and_normalised(read, tmp_path):
     np.testing.assert_allclose(halved[0, 1, 2], [45, 65, 85, 105, 125], atol=1e-3)
 
 
+def test_images_of_any_proportions_keep_their_level(read, tmp_path):
+    (tmp_path / "photos").mkdir()
+    for height in range(1, 41):
+        for width in range(1, 41):
+            grey = np.full((height, width), 51, np.uint8)
+            write_png(tmp_path / f"photos/{height}x{width}.png", grey, 0)
+    (samples,) = read(tmp_path / "photos", IMAGE.replace("3,4,5", "1,16,16"))
+    np.testing.assert_allclose(samples, np.full((1600, 1, 1, 16, 16), 0.2), atol=1e-6)
+
+
+def test_pgm_files_must_have_byte_levels(read, tmp_path):
+    path, grey = tmp_path / "a.pgm", PIXELS[..., 0]
+    path.write_bytes(b"P5\n# 1023\n5 4\n255\n" + grey.tobytes())
+    np.testing.assert_array_equal(read(path)[0][0, 0], grey / np.float32(255))
+    for brightest in (15, 1023, 65535):
+        path.write_bytes(b"P5 5 4 %d\n" % brightest + bytes(40))
+        read(path, refused="levels up to 255")
+
+
 def test_arrays_of_bytes_are_normalised_as_images_are(read):
     planes = np.moveaxis(PIXELS, -1, 0)
     (sample,) = read(planes, options=(0, 0.25, 0.125))

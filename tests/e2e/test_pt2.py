@@ -76,7 +76,8 @@ def test_one_message_lists_what_is_unsupported(tool, fixtures):
     assert listed == [
         "conv3d in 0, 3",
         "zero_ (it writes to an overlapping or irregular view) in 1",
-        "fft_fft in 2",
+        "fft_fft (its result is complex; compute the spectrum before the model, or as a "
+        "convolution) in 2",
     ]
 
 

@@ -9,7 +9,8 @@ GRAPH = 'input "x" %x : f32[1,3,28,28]\noutput "y" %x'
 
 
 @pytest.mark.parametrize(
-    ("name", "size"), [("a.png", (75, 120)), ("a.png", (21, 17)), ("a.JPG", (99, 64))]
+    ("name", "size"),
+    [("a.png", (75, 120)), ("a.png", (21, 17)), ("a.png", (40, 48)), ("a.JPG", (99, 64))],
 )
 def test_resize_and_crop(tool, tmp_path, name, size):
     pixels = np.random.default_rng(0).integers(0, 256, (*size, 3), dtype=np.uint8)

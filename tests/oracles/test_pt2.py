@@ -567,3 +567,10 @@ def test_quantised_graphs(check):
     x = torch.randn(1, 3, 5, 5)
     for run in check(quantised(nn.Sequential(*layers), x), [[x], [3 * x]]):
         assert run.stdout.count("along=0") == 3
+
+
+def test_a_random_operator_gets_its_line_and_the_remedy(wick, tmp_path):
+    model = Bundle([lambda x: x * torch.empty_like(x).bernoulli_(0.8)])
+    torch.export.save(torch.export.export(model, (torch.ones(2),)), tmp_path / "m.pt2")
+    message = wick("inspect", tmp_path / "m.pt2", status=1).stderr
+    assert "call model.eval() first, or make the noise an input) in test_pt2.py:" in message

@@ -1,5 +1,6 @@
 // Walks a graph's nodes, lowers each by its row in the tables, and binds the results to their
 // names.
+#include <stdio.h>
 #include <string.h>
 
 #include "base/writer.h"
@@ -129,6 +130,18 @@ static const char *layer_name(const Call *call) {
     return origin->path && *origin->path ? origin->path : origin->name;
 }
 
+// Such as "model.py:12", for a node that is in no submodule. Otherwise its layer.
+static const char *place_in_source(const Call *call) {
+    const json_t *metadata = json_object_get(call->json, "metadata");
+    const char *trace = json_string_value(json_object_get(metadata, "stack_trace")), *frame = NULL;
+    for (; trace && (trace = strstr(trace, "File \"")); trace++) frame = trace;
+    char path[256], line[16];
+    if (layer_name(call) == call->b->origin.path || !frame ||
+        sscanf(frame, "File \"%255[^\"]\", line %15[0-9]", path, line) != 2)
+        return layer_name(call);
+    return pool_format(call->pool, "%s:%s", path_file_name(path), line);
+}
+
 // Stands in for the results that are missing, so that the import goes on to find other gaps.
 static Gap *leave_gap(Call *call, const Target *target, const char *reason) {
     Importer *importer = call->scope->importer;
@@ -158,7 +171,8 @@ static Gap *leave_gap(Call *call, const Target *target, const char *reason) {
         add_result(call, result);
     }
     Gap *gap = NEW(call->pool, Gap);
-    *gap = (Gap){target->name, reason, layer_name(call), node, .is_consequence = is_consequence};
+    *gap =
+        (Gap){target->name, reason, place_in_source(call), node, .is_consequence = is_consequence};
     VEC_PUSH(call->pool, &importer->gaps, gap);
     return gap;
 }
@@ -193,6 +207,24 @@ static bool try_lowering(Call *call, const Operator *row) {
     return true;
 }
 
+// For an operator with no row, where the remedy is not plain from its name. Otherwise null.
+static const char *known_remedy(const char *name) {
+    static const char random[] =
+        "it is random; call model.eval() first, or make the noise an input",
+                      simulated[] = "it simulates quantisation; export the result of convert_pt2e, "
+                                    "or the float model",
+                      spectrum[] = "its result is complex; compute the spectrum before the model, "
+                                   "or as a convolution";
+    static const char *const remedies[][2] = {
+        {"bernoulli", random},        {"rand", random},
+        {"fake_quantize", simulated}, {"fused_moving_avg_obs", simulated},
+        {"stft", spectrum},           {"fft_", spectrum},
+        {"_fft_", spectrum}};
+    for (int i = 0; i < COUNT_OF(remedies); i++)
+        if (without_prefix(name, remedies[i][0]) != name) return remedies[i][1];
+    return NULL;
+}
+
 // Null unless the node has results that it could not give.
 static Gap *lower(Call *call, const Target *target) {
     if (target->row && try_lowering(call, target->row)) {
@@ -200,7 +232,7 @@ static Gap *lower(Call *call, const Target *target) {
         return leave_gap(call, target,
                          call->refusal ? call->refusal : "only its first result can be used");
     }
-    Gap *gap = leave_gap(call, target, call->refusal);
+    Gap *gap = leave_gap(call, target, target->row ? call->refusal : known_remedy(target->name));
     const char *full_name = json_text(call->cx, call->json, "target");
     bool is_aten = without_prefix(full_name, "torch.ops.aten.") != full_name;
     gap->has_effects = !call->outputs.count || !is_aten || arg_json(call, "out");

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "import/other_formats.h"
 #include "import/pt2/importer.h"
 #include "ir/verify.h"
 
@@ -20,9 +21,6 @@ static bool has_file_named(Archive *archive, const char *name) {
         if (!strcmp(path_file_name(entries.items[i]), name)) return true;
     return false;
 }
-
-#define HOW_TO_EXPORT                                                                              \
-    "  torch.export.save(torch.export.export(model.eval(), (example_input,)), \"model.pt2\")"
 
 static _Noreturn void fail_other_format(Context *cx, Archive *archive) {
     if (archive && has_file_named(archive, "serialized_exported_program.json"))
