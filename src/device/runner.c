@@ -4,7 +4,7 @@
 
 #include "backends/cortex_m/lower.h"
 #include "device/npu_bridge.h"
-#include "emit/c.h"
+#include "emit/folder.h"
 #include "wick_loader_checks.h"
 
 void firmware_add_folder(Pool *pool, FirmwareOptions *options, const char *folder) {

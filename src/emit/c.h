@@ -22,4 +22,3 @@ const char *method_infix(Pool *pool, const Program *program, int method);
 const char *in_capitals(Pool *pool, const char *text);
 bool is_identifier(const char *text);                 // and it starts with a letter
 void check_model_name(Context *cx, const char *name); // a usage error unless it can lead a symbol
-void output_files_write(Pool *pool, OutputFiles files, const char *folder);

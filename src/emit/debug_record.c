@@ -1,36 +1,20 @@
 #include "emit/debug_record.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 
-// Jansson takes only UTF-8, and a path or a name need not be.
-static json_t *text_or_null(Pool *pool, const char *text) {
-    if (!text) return json_null();
-    json_t *string = json_string(text);
-    if (string) return string;
-    char *ascii = pool_string(pool, text);
-    for (char *at = ascii; *at; at++)
-        if (*at & 0x80) *at = '?';
-    return json_string(ascii);
+#include "formats/json.h"
+
+static void add_origin(json_t *record, const Node *node) {
+    json_object_set_new(record, "operator", json_name(node_op_name(node)));
+    json_object_set_new(record, "source_nodes", json_name(node->origin.name));
+    json_object_set_new(record, "path", json_name(node->origin.path));
 }
 
-static json_t *numbers(const int *items, int count) {
-    json_t *list = json_array();
-    for (int i = 0; i < count; i++) json_array_append_new(list, json_integer(items[i]));
-    return list;
-}
-
-static void add_origin(Pool *pool, json_t *record, const Node *node) {
-    json_object_set_new(record, "operator", text_or_null(pool, node_op_name(node)));
-    json_object_set_new(record, "source_nodes", text_or_null(pool, node->origin.name));
-    json_object_set_new(record, "path", text_or_null(pool, node->origin.path));
-}
-
-static json_t *layer_record(Pool *pool, const PlannedLayer *planned) {
+static json_t *layer_record(const PlannedLayer *planned) {
     json_t *record = json_pack("{ss}", "kernel", planned->variant->kernel->name);
     const Layer *layer = planned->layer;
     if (!layer) return record;
-    if (layer->node) add_origin(pool, record, layer->node);
+    if (layer->node) add_origin(record, layer->node);
     const wick_access *out = &planned->variant->footprint.output;
     const int access[] = {out->rows, out->row_stride, out->row_bytes, out->step,
                           out->lead, out->divisor,    out->window};
@@ -38,20 +22,18 @@ static json_t *layer_record(Pool *pool, const PlannedLayer *planned) {
                         json_pack("{si si si so}", "buffer", layer->output.buffer->id,
                                   "buffer_bytes", (int)layer->output.buffer->bytes, "offset",
                                   (int)layer->output.offset, "access",
-                                  numbers(access, COUNT_OF(access))));
+                                  json_ints(access, COUNT_OF(access))));
     return record;
 }
 
-static json_t *value_record(Pool *pool, const LoweredMethod *method, const Value *value,
-                            int layer) {
+static json_t *value_record(const LoweredMethod *method, const Value *value, int layer) {
     const View *view = &method->views[value->id];
-    return json_pack("{so so si si si sb si so so}", "name", text_or_null(pool, value->name),
-                     "label", text_or_null(pool, node_label(value->producer)), "layer", layer,
-                     "buffer", view->place.buffer->id, "offset", (int)view->place.offset,
-                     "overwritten", view->place.buffer->whole, "element_bytes",
-                     type_info[value->type].bytes, "shape",
-                     numbers(value->shape.dims, value->shape.rank), "strides",
-                     numbers(view->strides, value->shape.rank));
+    return json_pack("{so so si si si sb si so so}", "name", json_name(value->name), "label",
+                     json_name(node_label(value->producer)), "layer", layer, "buffer",
+                     view->place.buffer->id, "offset", (int)view->place.offset, "overwritten",
+                     view->place.buffer->whole, "element_bytes", type_info[value->type].bytes,
+                     "shape", json_ints(value->shape.dims, value->shape.rank), "strides",
+                     json_ints(view->strides, value->shape.rank));
 }
 
 // Where the results of each node appear, once its last layer has run.
@@ -70,7 +52,7 @@ static json_t *value_records(Pool *pool, const Plan *plan, int number) {
             const Buffer *buffer = method->views[value->id].place.buffer;
             if (buffer && buffer->kind == BUFFER_ARENA)
                 json_array_append_new(values,
-                                      value_record(pool, method, value, layers_end[node->id] - 1));
+                                      value_record(method, value, layers_end[node->id] - 1));
         }
     }
     return values;
@@ -81,15 +63,15 @@ const char *debug_record_text(Pool *pool, const Plan *plan, const Program *store
     const Target *target = &plan->lowered->target;
     json_t *layers = json_array(), *methods = json_array();
     for (int i = 0; i < plan->layers.count; i++)
-        json_array_append_new(layers, layer_record(pool, &plan->layers.items[i]));
+        json_array_append_new(layers, layer_record(&plan->layers.items[i]));
     for (int m = 0; m < plan->methods.count; m++)
         json_array_append_new(methods, json_pack("{so}", "values", value_records(pool, plan, m)));
-    json_t *record = json_pack("{ss ss ss ss ss? so so ss? so so}", "wick", WICK_VERSION, "name",
-                               name, "cpu", target->cpu->name, "isa", isa_names[target->isa], "npu",
-                               target->npu ? target->npu->name : NULL, "source_path",
-                               text_or_null(pool, stored->source_path), "source_hash",
-                               text_or_null(pool, stored->source_hash), "image_options",
-                               stored->image_options, "layers", layers, "methods", methods);
+    json_t *record =
+        json_pack("{ss ss ss ss ss? so so ss? so so}", "wick", WICK_VERSION, "name", name, "cpu",
+                  target->cpu->name, "isa", isa_names[target->isa], "npu",
+                  target->npu ? target->npu->name : NULL, "source_path",
+                  json_name(stored->source_path), "source_hash", json_name(stored->source_hash),
+                  "image_options", stored->image_options, "layers", layers, "methods", methods);
     char *text = json_dumps(record, JSON_COMPACT);
     json_decref(record);
     if (!text) fail(pool->cx, "out of memory while writing the debug record");

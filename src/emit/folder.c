@@ -52,6 +52,11 @@ OutputFiles output_folder_read(Pool *pool, const char *folder) {
     return files;
 }
 
+void output_files_write(Pool *pool, OutputFiles files, const char *folder) {
+    for (int i = 0; i < files.count; i++)
+        file_write(pool->cx, path_join(pool, folder, files.items[i].name), files.items[i].contents);
+}
+
 void output_folder_write(Context *cx, const char *folder, OutputFiles files) {
     Pool *pool = pool_new(cx);
     Names earlier = listed_files(pool, folder), stale = {0};

@@ -60,7 +60,7 @@ static void set_int(json_t *object, const char *key, double number) {
 }
 
 static json_t *layer_json(const Plan *plan, const PlannedLayer *planned) {
-    const Node *node = planned->layer ? planned->layer->node : NULL;
+    const Node *node = planned_node(planned);
     json_t *layer = json_pack(
         "{so so ss}", "layer", json_name(node ? node_label(node) : "(buffers)"), "operator",
         json_name(node ? node_op_name(node) : "copy"), "kernel", planned->variant->kernel->name);
@@ -110,10 +110,10 @@ static void add_operator_counts(json_t *root, const Plan *plan) {
     int npu_regions = 0, cpu_operators = 0;
     const Node *previous = NULL;
     for (int i = 0; i < plan->layers.count; i++) {
-        const Layer *layer = plan->layers.items[i].layer;
-        if (!layer || !layer->node || layer->node == previous) continue;
-        previous = layer->node;
-        ++*(layer->node->op == OP_NPU ? &npu_regions : &cpu_operators);
+        const Node *node = planned_node(&plan->layers.items[i]);
+        if (!node || node == previous) continue;
+        previous = node;
+        ++*(node->op == OP_NPU ? &npu_regions : &cpu_operators);
     }
     set_int(root, "npu_regions", npu_regions);
     set_int(root, "cpu_operators", cpu_operators);

@@ -40,8 +40,8 @@ static Project survey(Pool *pool, const OutputFiles *files, const Plan *plan, co
         if (layer->section)
             add_once(pool, &project.sections, pool_format(pool, ".%s", layer->section));
         if (!kernel->source) add_once(pool, &project.user_kernels, kernel->name);
-        if (layer->layer && layer->layer->node && layer->layer->node->op == OP_NPU)
-            project.npu = plan->lowered->target.npu;
+        const Node *node = planned_node(layer);
+        if (node && node->op == OP_NPU) project.npu = plan->lowered->target.npu;
     }
     return project;
 }

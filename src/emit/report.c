@@ -191,7 +191,7 @@ static bool is_last_of_its_node(const Plan *plan, int index) {
 static void put_layer(Page *page, int index, int method) {
     const PlannedLayer *planned = &page->plan->layers.items[index];
     const json_t *layer = json_array_get(json_object_get(page->metadata, "layers"), index);
-    const Node *node = planned->layer ? planned->layer->node : NULL;
+    const Node *node = planned_node(planned);
     const MethodNoise *noise = noise_of(page, method);
     double share = fmin(planned->cycles / fmax(page->plan->methods.items[method].cycles, 1), 1);
     write_text(&page->out,
@@ -277,7 +277,8 @@ static void put_copies(Page *page) {
 // Null for a layer that runs as fast as the target allows.
 static const char *fallback_of(const Page *page, const PlannedLayer *planned, const json_t *layer) {
     const char *source = planned->variant->kernel->source;
-    if (!planned->layer || !planned->layer->node || planned->layer->node->op == OP_NPU) return NULL;
+    const Node *node = planned_node(planned);
+    if (!node || node->op == OP_NPU) return NULL;
     if (!strcmp(json_text_at(layer, "precision"), "float32")) return "computes in float";
     if (source && strstr(source, "portable/") && page->plan->lowered->target.isa > ISA_SCALAR)
         return pool_format(page->pool, "runs in portable C, with no %s kernel",

@@ -47,10 +47,9 @@ static int y_of(const Picture *picture, size_t offset) {
 }
 
 static const char *layer_title(const Picture *picture, int index) {
-    const Layer *layer = picture->plan->layers.items[index].layer;
+    const Node *node = planned_node(&picture->plan->layers.items[index]);
     Pool *pool = picture->out->pool;
-    return pool_format(pool, "%d: %s", index,
-                       layer && layer->node ? html_text(pool, node_label(layer->node)) : "copy");
+    return pool_format(pool, "%d: %s", index, node ? html_text(pool, node_label(node)) : "copy");
 }
 
 static void draw_placement(const Picture *picture, const Placement *placement) {

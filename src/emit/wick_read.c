@@ -1,9 +1,9 @@
-#include <jansson.h>
 #include <string.h>
 #include <zlib.h>
 
 #include "emit/c.h"
 #include "emit/wick_file.h"
+#include "formats/json.h"
 #include "ir/text.h"
 
 static _Noreturn void fail_damaged(Context *cx, const char *cause) {
@@ -56,10 +56,6 @@ static const HostHeader *take_host_header(Context *cx, Bytes *rest) {
     return header;
 }
 
-static void free_json(void *json) {
-    json_decref(json);
-}
-
 static const char *text_of(const json_t *record, const char *key) {
     return json_string_value(json_object_get(record, key));
 }
@@ -82,9 +78,7 @@ WickFile wick_file_read(Pool *pool, Bytes file) {
     if ((uintptr_t)file.data % WICK_FILE_ALIGN) file.data = pool_copy(pool, file.data, file.size);
     WickFile read = {.device_part = take_device_part(cx, &file)};
     const HostHeader *host = take_host_header(cx, &file);
-    json_t *record = json_loads(take_text(cx, &file, host->record_bytes), 0, NULL);
-    pool_defer(pool, free_json, record);
-    read.record = record;
+    read.record = json_owned(pool, json_loads(take_text(cx, &file, host->record_bytes), 0, NULL));
     read.text = take_text(cx, &file, host->text_bytes);
     read.blob = (Bytes){take(cx, &file, host->blob_bytes), host->blob_bytes};
     read_settings(cx, &read);

@@ -185,7 +185,7 @@ void fail_on_flash(Pool *pool, const Plan *plan, size_t budget, size_t least) {
     qsort(layers, plan->layers.count, sizeof *layers, by_flash);
     Writer largest = {pool};
     for (int i = 0; i < MIN(plan->layers.count, LAYERS_NAMED); i++)
-        if (layers[i].layer && layers[i].layer->node)
+        if (planned_node(&layers[i]))
             write_text(&largest, "%s %s (%zu bytes)",
                        largest.size ? "," : "; the largest layers are",
                        node_label(layers[i].layer->node), layers[i].flash);

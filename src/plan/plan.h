@@ -49,6 +49,11 @@ typedef struct {
     const char *section;   // the memory that holds its constants, or null for ordinary flash
 } PlannedLayer;
 
+// Null for the mover, and for a copy of a port.
+static inline const Node *planned_node(const PlannedLayer *planned) {
+    return planned->layer ? planned->layer->node : NULL;
+}
+
 // One kernel call. The mover's rows are bytes.
 typedef struct {
     int layer; // in Plan.layers

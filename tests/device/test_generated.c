@@ -4,7 +4,7 @@
 
 #include "base/process.h"
 #include "device/run.h"
-#include "emit/c.h"
+#include "emit/folder.h"
 #include "emit/wick_file.h"
 #include "eval/eval.h"
 #include "support/application.h"
@@ -35,6 +35,10 @@ static const char *write_folder(Pool *pool, const Plan *plan, const char *name) 
     file_write(pool->cx, path_join(pool, folder, "model.wick"),
                emit_wick_file(pool, plan, plan->lowered->program, name));
     return folder;
+}
+
+static const Plan *plan_text(Pool *pool, const char *text, const char *cpu) {
+    return plan_program(pool, lower_for(pool, parse_text(pool, text), cpu), NULL);
 }
 
 static const Plan *tight_plan(Pool *pool, const Program *program, const char *cpu,
@@ -114,9 +118,7 @@ static void steps_under_interrupts_give_the_same_result(void **state) {
 
 static void methods_share_state(void **state) {
     Pool *pool = *state;
-    const char *folder = write_folder(
-        pool, plan_program(pool, lower_for(pool, parse_text(pool, counter), "cortex-m4"), NULL),
-        "tally");
+    const char *folder = write_folder(pool, plan_text(pool, counter, "cortex-m4"), "tally");
     const char *paths[] = {folder, path_join(pool, folder, "model.wick")};
     for (int i = 0; i < COUNT_OF(paths); i++) {
         int8_t results[3][3] = {0};
@@ -232,9 +234,7 @@ static void two_models_alternate_in_one_arena(void **state) {
 
 static void the_header_is_c99_and_cpp(void **state) {
     Pool *pool = *state;
-    const char *folder = write_folder(
-        pool, plan_program(pool, lower_for(pool, parse_text(pool, single_add), "cortex-m4"), NULL),
-        "model");
+    const char *folder = write_folder(pool, plan_text(pool, single_add, "cortex-m4"), "model");
     static const char *const ways[][3] = {{"c", "-std=c99", "model.c"},
                                           {"c++", "-std=c++11", "model.h"}};
     for (int i = 0; i < COUNT_OF(ways); i++) {
@@ -264,8 +264,7 @@ static void a_single_add_takes_under_a_kilobyte(void **state) {
     Pool *pool = *state;
     static const char *const cores[] = {"cortex-m55", "cortex-m4", "cortex-m0plus"};
     for (int i = 0; i < COUNT_OF(cores); i++) {
-        const Plan *plan =
-            plan_program(pool, lower_for(pool, parse_text(pool, single_add), cores[i]), NULL);
+        const Plan *plan = plan_text(pool, single_add, cores[i]);
         const char *folder = write_folder(pool, plan, "model");
         assert_in_range(
             linked_bytes(pool, folder, cores[i], "-Wl,-e,model_run,-u,model_input,-u,model_output"),

@@ -7,7 +7,7 @@
 #include "backends/cortex_m/lower.h"
 #include "base/process.h"
 #include "device/run.h"
-#include "emit/c.h"
+#include "emit/folder.h"
 #include "support/application.h"
 
 static Firmware build_all(Pool *pool, FirmwareOptions options, Kernels kernels) {
@@ -18,8 +18,22 @@ static Firmware build_all(Pool *pool, FirmwareOptions options, Kernels kernels) 
     return firmware_build(pool, &options);
 }
 
+// Of the rows that name one kernel, the one that states the least.
+static Kernels distinct_kernels(Pool *pool, Isa isa) {
+    Kernels rows = kernels_for(pool, isa), kernels = {0};
+    for (int i = 0; i < rows.count; i++) {
+        int at = 0;
+        while (at < kernels.count && strcmp(kernels.items[at]->name, rows.items[i]->name) != 0)
+            at++;
+        if (at == kernels.count) VEC_PUSH(pool, &kernels, rows.items[i]);
+        if (rows.items[i]->code_bytes < kernels.items[at]->code_bytes)
+            kernels.items[at] = rows.items[i];
+    }
+    return kernels;
+}
+
 static int count_oversized(Pool *pool, const char *cpu, const char *compiler) {
-    Kernels kernels = kernels_for(pool, target_named(pool->cx, cpu, NULL, NULL).isa);
+    Kernels kernels = distinct_kernels(pool, target_named(pool->cx, cpu, NULL, NULL).isa);
     Firmware all =
         build_all(pool,
                   (FirmwareOptions){cpu, .compiler = compiler,

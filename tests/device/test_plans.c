@@ -3,7 +3,7 @@
 
 #include "backends/cortex_m/lower.h"
 #include "device/run.h"
-#include "emit/c.h"
+#include "emit/folder.h"
 #include "support/modules.h"
 
 enum { NETWORKS = 60, CORRUPTED_NETWORKS = 20, CORRUPTIONS = 60 };

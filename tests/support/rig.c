@@ -6,6 +6,7 @@
 #include "backends/cortex_m/lower.h"
 #include "device/run.h"
 #include "emit/c_runtime.h"
+#include "emit/folder.h"
 #include "support/application.h"
 #include "support/firmware/rig_script.h"
 #include "support/text.h"

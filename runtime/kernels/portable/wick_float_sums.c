@@ -12,7 +12,7 @@ static void convolve(const wick_call *call, const wick_patch *patch) {
     const wick_float_window_params *p = call->params;
     const wick_window *w = &p->window;
     const float *bias = call->constants, *filters = bias + w->out.channels;
-    int32_t filters_each = p->depth == 1 ? w->out.channels / w->in.channels : w->out.channels;
+    int32_t filters_each = wick_filters_each(w, p->depth);
     for (int32_t c = 0; c < w->out.channels; c++) {
         float sum = bias[c];
         for (int32_t y = 0; y < patch->height; y++) {
@@ -37,8 +37,7 @@ bool wick_float_conv_describe(const void *params, wick_footprint *footprint) {
     uint32_t weights = wick_size_product(wick_size_product(w->height, w->width), p->depth);
     footprint->constant_bytes =
         wick_size_product(wick_size_product(weights + 1, 4), w->out.channels);
-    return wick_window_describe(w, 4, 4, footprint) &&
-           (p->depth == w->in.channels || (p->depth == 1 && w->out.channels % w->in.channels == 0));
+    return wick_window_describe(w, 4, 4, footprint) && wick_depth_suits(w, p->depth);
 }
 
 static void pool(const wick_call *call, const wick_patch *patch) {

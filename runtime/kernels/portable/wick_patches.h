@@ -21,4 +21,14 @@ static inline const void *wick_patch_tap(const wick_patch *patch, int32_t y, int
     return patch->input + (ptrdiff_t)y * patch->step_y + (ptrdiff_t)x * patch->step_x;
 }
 
+/* A filter reads `depth` channels: all of the input's, or one in a depthwise layer. */
+static inline bool wick_depth_suits(const wick_window *w, int32_t depth) {
+    return depth == w->in.channels || (depth == 1 && w->out.channels % w->in.channels == 0);
+}
+
+/* How many filters in a row read the same channels. */
+static inline int32_t wick_filters_each(const wick_window *w, int32_t depth) {
+    return depth == 1 ? w->out.channels / w->in.channels : w->out.channels;
+}
+
 #endif

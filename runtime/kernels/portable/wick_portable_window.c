@@ -8,7 +8,7 @@ static void convolve(const wick_call *call, const wick_patch *patch) {
     const wick_portable_channel *channel = call->constants;
     const int8_t *filter =
         (const int8_t *)(channel + w->out.channels) + (ptrdiff_t)patch->first_tap * p->depth;
-    int32_t filters_each = p->depth == 1 ? w->out.channels / w->in.channels : w->out.channels;
+    int32_t filters_each = wick_filters_each(w, p->depth);
     int32_t element_bytes = wick_type_bytes(p->input.type);
     /* Adjacent taps make one long run. */
     int32_t joined = patch->step_x == p->depth * element_bytes ? patch->width : 1;
@@ -48,7 +48,7 @@ bool wick_portable_conv_describe(const void *params, wick_footprint *footprint) 
         wick_size_product(wick_size_sum(weights, sizeof(wick_portable_channel)), w->out.channels);
     return describe(w, &p->input, &p->output, footprint) &&
            (p->input.type == WICK_INT8 || p->input.type == WICK_INT16) &&
-           (p->depth == w->in.channels || (p->depth == 1 && w->out.channels % w->in.channels == 0));
+           wick_depth_suits(w, p->depth);
 }
 
 static void pool(const wick_call *call, const wick_patch *patch) {

@@ -3,13 +3,13 @@
 #include "backends/cortex_m/lowering.h"
 #include "ir/query.h"
 
-static bool is_view(const Node *node) {
+static bool shares_its_input(const Node *node) {
     return node->op == OP_SLICE || node->op == OP_BROADCAST;
 }
 
 static bool is_homeless_result(const Lowering *l, const Value *value) {
-    return value->producer && !is_view(value->producer) && value->producer->outputs.count == 1 &&
-           !l->homes[value->id].whole;
+    return value->producer && !shares_its_input(value->producer) &&
+           value->producer->outputs.count == 1 && !l->homes[value->id].whole;
 }
 
 static bool reads_strides(const Node *node) {

@@ -1,6 +1,7 @@
 // Convolutions, linear layers and pools, as windows over single images.
 #include <string.h>
 
+#include "backends/cortex_m/filters.h"
 #include "backends/cortex_m/lowering.h"
 
 enum { BATCH, HEIGHT, WIDTH, CHANNELS };
@@ -25,7 +26,7 @@ static Layer *window_layer(Lowering *l, const Job *model, const Slab *out, const
     Layer *layer = layer_for(l, &job);
     if (job.filters.weights)
         layer->macs = (int64_t)shape_elements(&out->shape) * job.window.height * job.window.width *
-                      (job.kind == JOB_CONV ? job.window.in.channels : 1);
+                      filter_depth(&job);
     return layer;
 }
 

@@ -81,8 +81,9 @@ static int set_operation(const Job *job, Params *params, Variant *variant) {
         if (!plain) params->rescales[0] = narrow(node, product_rescale(node, 0));
         return WICK_PRODUCT;
     case OP_PRELU:
-        if (!plain) params->rescales[0] = narrow(node, prelu_constants(node).positive);
-        if (!plain) params->rescales[1] = narrow(node, prelu_constants(node).negative);
+        if (plain) return WICK_PRELU;
+        params->rescales[0] = narrow(node, prelu_constants(node).positive);
+        params->rescales[1] = narrow(node, prelu_constants(node).negative);
         return WICK_PRELU;
     default: return WICK_RESCALE;
     }
