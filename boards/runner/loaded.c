@@ -46,17 +46,7 @@ const void *runner_output(int method, int index, void *arena) {
 
 static int take_step(void) {
     int status = checked ? wick_task_check(&task) : WICK_OK;
-    if (status || task.done) return status;
-#ifdef RUNNER_TRACE
-    wick_position position = task.position;
-    wick_call call;
-    wick_next_call(&position, task.bases, &call);
-    status = wick_task_step(&task);
-    runner_trace(call.output);
-    return status;
-#else
-    return wick_task_step(&task);
-#endif
+    return status ? status : wick_task_step(&task);
 }
 
 int runner_step(int method, void *const *memories, bool start, bool *done) {

@@ -44,16 +44,13 @@ static uint32_t read_count(void) {
     return count;
 }
 
-// The host knows how much each call writes.
-void runner_trace(const void *output) {
-    static int sizes = -1, trace;
-    if (sizes < 0) {
-        sizes = board_open("trace_sizes.bin");
-        trace = board_create("trace.bin");
-    }
-    uint32_t bytes = 0;
-    board_read(sizes, &bytes, sizeof bytes);
-    board_write(trace, output, bytes);
+static void trace_step(void *const *memories) {
+    static int trace = -1;
+    if (trace < 0) trace = board_create("trace.bin");
+    ScriptSpan span = {0, 0, 0};
+    read_script(&span, sizeof span);
+    board_write(trace, (const char *)memories[span.memory % RUNNER_MEMORIES] + span.offset,
+                span.bytes);
 }
 
 static volatile uint32_t ticks;
@@ -106,6 +103,7 @@ static int run_in_steps(const ScriptInvocation *invocation, void *const *memorie
         meter_start();
         status = runner_step((int)invocation->method, memories, start, &done);
         meter_stop();
+        if (invocation->mode == RUN_TRACED) trace_step(memories);
     }
     board_tick_every(0);
     return status;

@@ -12,6 +12,7 @@ enum { RUNNER_MEMORIES = 8, RUNNER_ARENA = 0, RUNNER_CONSTANTS = 1, RUNNER_STATE
 typedef enum {
     RUN_WHOLE,
     RUN_INTERRUPTED,  // stepwise, under SysTick
+    RUN_TRACED,       // stepwise; for each step, the inputs are followed by a ScriptSpan
     RUN_METERED_STEPS // each step is a region of the cycle model
 } RunMode;
 
@@ -27,15 +28,17 @@ typedef struct {
     uint32_t method, mode, inputs, outputs;
 } ScriptInvocation;
 
+// The bytes that a step writes, which are then added to trace.bin.
+typedef struct {
+    uint32_t memory, offset, bytes;
+} ScriptSpan;
+
 // What runner.c needs of a model. The step's `start` begins a new run.
 void runner_open(const ScriptHeader *header, void *const *memories);
 void *runner_input(int method, int index, void *arena);
 const void *runner_output(int method, int index, void *arena);
 int runner_run(int method, void *const *memories, size_t *stack_bytes);
 int runner_step(int method, void *const *memories, bool start, bool *done);
-
-// In a traced run, the model reports each kernel call.
-void runner_trace(const void *output);
 
 // Brackets the call that runner_run() makes.
 #define RUNNER_MEASURED(status, stack_bytes, call)                                                 \

@@ -79,15 +79,16 @@ static void check_device_value(void *user, int invocation, const TracedValue *de
 }
 
 // Runs one sample again, layer by layer. With state, it needs the samples before it too.
-static const Node *first_differing_layer(const Compiled *model, Calls calls, int sample,
-                                         int *compared) {
+static const Node *first_differing_layer(const Compiled *model, const Firmware *firmware,
+                                         Calls calls, int sample, int *compared) {
     const Graph *graph = model->graph;
-    bool has_state = user_port_count(&graph->inputs) < graph->inputs.count;
-    calls = calls_with_same_inputs(model, has_state ? (Calls){calls.items, sample + 1}
-                                                    : (Calls){calls.items + sample, 1});
+    bool stateful = user_port_count(&graph->inputs) < graph->inputs.count;
+    calls = calls_with_same_inputs(model, stateful ? (Calls){calls.items, sample + 1}
+                                                   : (Calls){calls.items + sample, 1});
     Trace trace = {model->pool, !computes_in_float(graph), calls.count - 1, {model->pool}};
     call_on_host(model, calls, keep_host_value, &trace);
     DeviceRun run = device_run_of(model, calls);
+    run.built = firmware;
     run.observe = check_device_value;
     run.user = &trace;
     device_run(model->pool, &run);
@@ -99,7 +100,8 @@ static bool check_device(Report *report, const Compiled *model, Calls host, Call
     DeviceRun run = device_run_of(model, device);
     DeviceResult result = device_run(model->pool, &run);
     int sample = first_differing_sample(model, host, device), compared;
-    const Node *layer = first_differing_layer(model, host, MAX(sample, 0), &compared);
+    const Node *layer =
+        first_differing_layer(model, &result.firmware, host, MAX(sample, 0), &compared);
     bool equal = sample < 0 && !layer;
     json_object_set_new(report->facts, "device",
                         json_pack("{sb sI so}", "equals_host", equal, "stack_bytes",

@@ -5,7 +5,8 @@
 #include "device/fvp.h"
 #include "emit/wick_file.h"
 #include "import/size_limits.h"
-#include "quant/runner.h"
+#include "quant/sampling.h"
+#include "quant/workers.h"
 
 Compiled compiled_open(Pool *pool, const char *path, const Options *options) {
     const char *file = path;
@@ -99,20 +100,43 @@ Calls calls_with_same_inputs(const Compiled *model, Calls calls) {
     return again;
 }
 
-void call_on_host(const Compiled *model, Calls calls, Observer *observe, void *user) {
+typedef struct {
+    const Compiled *model;
+    const Invocation *calls;
+    Observer *observe;
+    void *user;
+    int worker_count;
+    Runner *runners[MAX_WORKERS];
+} HostCalls;
+
+static void make_call(void *user, Pool *pool, int index) {
+    HostCalls *host = user;
+    const Compiled *model = host->model;
     const Graph *graph = model->graph;
+    const Invocation *call = &host->calls[index];
+    Runner **runner = &host->runners[index % host->worker_count];
+    if (!*runner) *runner = runner_new(pool, model->program);
+    for (int i = 0; i < user_port_count(&graph->inputs); i++)
+        memcpy(runner_input(*runner, model->method, i), call->inputs[i],
+               value_bytes(graph->inputs.items[i].value));
+    runner_call(*runner, model->method, host->observe, host->user);
+    for (int i = 0; i < user_port_count(&graph->outputs); i++)
+        memcpy(call->outputs[i], runner_output(*runner, model->method, i),
+               value_bytes(graph->outputs.items[i].value));
+}
+
+void call_on_host(const Compiled *model, Calls calls, Observer *observe, void *user) {
+    enum { PROGRESS_STEPS = 50 };
     Pool *scratch = pool_new(model->pool->cx);
-    Runner *runner = runner_new(scratch, model->program);
-    for (int sample = 0; sample < calls.count; sample++) {
-        const Invocation *call = &calls.items[sample];
-        for (int i = 0; i < user_port_count(&graph->inputs); i++)
-            memcpy(runner_input(runner, model->method, i), call->inputs[i],
-                   value_bytes(graph->inputs.items[i].value));
-        runner_call(runner, model->method, observe, user);
-        for (int i = 0; i < user_port_count(&graph->outputs); i++)
-            memcpy(call->outputs[i], runner_output(runner, model->method, i),
-                   value_bytes(graph->outputs.items[i].value));
-        progress(scratch->cx, "running on the host", sample + 1, calls.count);
+    bool in_turn = observe || has_state(model->program) || calls_user_code(model->program);
+    Workers *workers = workers_new(scratch, in_turn ? 1 : 0);
+    HostCalls host = {model, NULL, observe, user, workers->count};
+    int step = ROUND_UP(CEIL_DIV(calls.count, PROGRESS_STEPS), workers->count);
+    for (int done = 0, count; done < calls.count; done += count) {
+        count = MIN(step, calls.count - done);
+        host.calls = calls.items + done;
+        workers_run(workers, count, make_call, &host);
+        progress(scratch->cx, "running on the host", done + count, calls.count);
     }
     pool_free(scratch);
 }

@@ -58,7 +58,7 @@ static Command compiler_command(Pool *pool, const FirmwareOptions *options) {
 
 static Names compile(Pool *pool, const FirmwareOptions *options, const char *folder) {
     Command common = compiler_command(pool, options);
-    command_add(pool, &common, options->optimization ? options->optimization : "-O2",
+    command_add(pool, &common, options->optimization ? options->optimization : "-O2", "-pipe",
                 "-ffunction-sections", "-fdata-sections");
     for (int i = 0; i < options->include_folders.count; i++)
         command_add(pool, &common, "-I", options->include_folders.items[i]);

@@ -21,6 +21,7 @@ typedef struct {
     const char *path;      // an output folder, or a .wick file for the generic runner
     FirmwareOptions build; // optional: the compiler and its flags, more sources, another core
     QemuOptions qemu;      // optional
+    const Firmware *built; // optional: that of an earlier run of this path, if no self-test
     const Invocation *invocations; // in order; state carries from one to the next
     int count;
     bool stepwise; // one step at a time, under SysTick interrupts

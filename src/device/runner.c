@@ -48,12 +48,7 @@ static const char *generated_model(Pool *pool, const WickFile *file, const Progr
                      "    (void)header, (void)memories;\n");
     if (file->device_part->memory_bytes[WICK_STATE])
         write_text(&out, "    %s_reset(memories[%d]);\n", name, WICK_STATE);
-    write_text(&out,
-               "}\nstatic %s_cursor cursor;\n"
-               "void %s_before_call(int layer) { (void)layer; }\n"
-               "void %s_after_call(int layer, const void *output) { (void)layer, "
-               "runner_trace(output); }\n",
-               name, name, name);
+    write_text(&out, "}\nstatic %s_cursor cursor;\n", name);
     write_switch(&out, prefixes,
                  "void *runner_input(int method, int index, void *arena) { void *port;",
                  "port = ", "_input(arena, index)", "return port;");
@@ -129,15 +124,11 @@ Firmware build_runner(Pool *pool, const DeviceRun *run, const WickFile *file,
         file_write_text(pool->cx, path_join(pool, folder, "generated.c"),
                         generated_model(pool, file, program));
         firmware_add_folder(pool, &options, run->path);
-        if (run->observe)
-            VEC_PUSH(pool, &options.flags,
-                     pool_format(pool, "-D%s_HOOKS", in_capitals(pool, file->name)));
     } else {
         add_loader(pool, run, file, options.cpu, folder);
         add_to_flash(pool, folder, "runner_file",
                      (Bytes){(const uint8_t *)file->device_part, file->device_part->bytes});
         VEC_PUSH(pool, &options.sources, path_join(pool, runner, "loaded.c"));
-        if (run->observe) VEC_PUSH(pool, &options.flags, "-DRUNNER_TRACE");
     }
     if (run->self_test) {
         add_to_flash(pool, folder, "runner_script", script);

@@ -8,7 +8,7 @@
 // One kernel call of a method, as its schedule gives it.
 typedef struct {
     int layer;
-    uint32_t first_row, row_count;
+    uint32_t first_row, row_count, output; // the last is an address
 } ScheduledCall;
 typedef VEC(ScheduledCall) ScheduledCalls;
 
@@ -19,6 +19,6 @@ Firmware build_runner(Pool *pool, const DeviceRun *run, const WickFile *file,
 // Fails if the file's tables or this schedule are out of bounds.
 ScheduledCalls scheduled_calls(Pool *pool, const WickFile *file, int method);
 
-// How many bytes each call of each invocation writes, which the firmware then records.
-Bytes trace_sizes(Pool *pool, const DeviceRun *run, const WickFile *file);
+// Adds to a script what each step of the method writes, which the firmware then records.
+void write_trace_spans(Writer *script, const WickFile *file, int method);
 void replay_trace(Pool *pool, const DeviceRun *run, const WickFile *file, Bytes trace);

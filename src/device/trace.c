@@ -2,6 +2,7 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "../boards/runner/runner.h"
 #include "base/map.h"
 #include "device/runner.h"
 #include "wick_loader_checks.h"
@@ -25,7 +26,9 @@ ScheduledCalls scheduled_calls(Pool *pool, const WickFile *file, int method) {
             fail_record(pool->cx);
         int layer = wick_next_call(&position, no_bases, &call);
         if ((uint32_t)layer >= header->layers.count) fail_record(pool->cx);
-        VEC_PUSH(pool, &calls, (ScheduledCall){layer, call.first_row, call.row_count});
+        VEC_PUSH(pool, &calls,
+                 (ScheduledCall){layer, call.first_row, call.row_count,
+                                 (uint32_t)(uintptr_t)call.output});
     }
     return calls;
 }
@@ -71,15 +74,17 @@ static Written written_by(Context *cx, const WickFile *file, ScheduledCall call)
     return written;
 }
 
-Bytes trace_sizes(Pool *pool, const DeviceRun *run, const WickFile *file) {
-    Writer out = {pool};
-    for (int i = 0; i < run->count; i++) {
-        ScheduledCalls calls = scheduled_calls(pool, file, run->invocations[i].method);
-        for (int c = 0; c < calls.count; c++)
-            write_u32(&out, written_by(pool->cx, file, calls.items[c]).bytes);
+void write_trace_spans(Writer *script, const WickFile *file, int method) {
+    ScheduledCalls calls = scheduled_calls(script->pool, file, method);
+    if (!calls.count) write_zeros(script, sizeof(ScriptSpan)); // it still takes a step
+    for (const ScheduledCall *call = calls.items; call < calls.items + calls.count; call++) {
+        ScriptSpan span = {call->output >> WICK_OFFSET_BITS, call->output & WICK_OFFSET_MASK,
+                           (uint32_t)written_by(script->pool->cx, file, *call).bytes};
+        write_bytes(script, &span, sizeof span);
     }
-    return written_bytes(&out);
 }
+
+typedef VEC(int) Indices;
 
 // The buffers of one invocation, as if each had been kept whole.
 typedef struct {
@@ -87,7 +92,8 @@ typedef struct {
     const WickFile *file;
     Map images; // Writer, by buffer id
     const json_t *values;
-    Bytes *results; // by index in `values`
+    Bytes *results;       // by index in `values`
+    Indices *overwritten; // by layer: those of its values whose buffer is written again
 } Replay;
 
 static Writer *image_of(Replay *replay, int buffer) {
@@ -115,6 +121,8 @@ static Bytes gather_value(Replay *replay, const json_t *record) {
         count = wick_size_product(count, dims[axis]);
     }
     if (bytes < 1 || bytes > (int64_t)sizeof(int64_t) || count > MAX_ELEMENTS) fail_record(cx);
+    for (; rank && strides[rank - 1] == bytes; rank--) // dense axes move as a block
+        bytes *= dims[rank - 1], count /= dims[rank - 1];
     uint8_t *dense = pool_alloc(replay->pool, count, bytes);
     for (int64_t i = 0; i < count; i++) {
         int64_t at = start, rest = i;
@@ -137,12 +145,21 @@ static void apply_call(Replay *replay, ScheduledCall call, Bytes *trace) {
     if (image->size < written.buffer_bytes) write_zeros(image, written.buffer_bytes - image->size);
     memcpy(image->data + written.offset, trace->data, written.bytes);
     *trace = (Bytes){trace->data + written.bytes, trace->size - written.bytes};
+    const Indices *own = &replay->overwritten[call.layer];
+    for (const int *index = own->items; index < own->items + own->count; index++)
+        replay->results[*index] = gather_value(replay, json_array_get(replay->values, *index));
+}
+
+static Indices *overwritten_values(const Replay *replay) {
+    uint32_t layers = replay->file->device_part->layers.count;
+    Indices *by_layer = NEW_ARRAY(replay->pool, Indices, layers);
     for (size_t i = 0; i < json_array_size(replay->values); i++) {
         const json_t *value = json_array_get(replay->values, i);
-        if (json_is_true(json_object_get(value, "overwritten")) &&
-            field(cx, value, "layer") == call.layer)
-            replay->results[i] = gather_value(replay, value);
+        if (!json_is_true(json_object_get(value, "overwritten"))) continue;
+        uint32_t layer = field(replay->pool->cx, value, "layer");
+        if (layer < layers) VEC_PUSH(replay->pool, &by_layer[layer], (int)i);
     }
+    return by_layer;
 }
 
 static void replay_invocation(Pool *pool, const DeviceRun *run, const WickFile *file,
@@ -152,6 +169,7 @@ static void replay_invocation(Pool *pool, const DeviceRun *run, const WickFile *
     replay.values =
         json_object_get(json_array_get(json_object_get(file->record, "methods"), method), "values");
     replay.results = NEW_ARRAY(pool, Bytes, json_array_size(replay.values));
+    replay.overwritten = overwritten_values(&replay);
     ScheduledCalls calls = scheduled_calls(pool, file, method);
     for (int i = 0; i < calls.count; i++) apply_call(&replay, calls.items[i], trace);
     for (size_t i = 0; i < json_array_size(replay.values); i++) {

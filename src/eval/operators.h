@@ -30,6 +30,10 @@ void evaluate_rearrangement(const Call *call);
 void evaluate_concat(const Call *call);
 void evaluate_gather(const Call *call);
 
+// Each replaces the numbers of a run.
+void apply_function(Function function, double alpha, double *run, int count);
+void apply_exponential(double *run, int count);
+
 // Reads an input's elements `step` apart, less its zero point.
 void load_run(const Call *call, int input, size_t first, int step, int count, double *run);
 double *load_all(const Call *call, int input);

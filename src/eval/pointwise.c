@@ -45,7 +45,7 @@ WIDE_VECTORS static void apply_plain(const Node *node, int count, double *a, con
     case OP_MAXIMUM: EACH(MAX(a[i], b[i]));
     case OP_COMPARE: EACH(holds(at->predicate, a[i], b[i]));
     case OP_WHERE: EACH(a[i] != 0 ? b[i] : c[i]);
-    case OP_FUNCTION: EACH(function_value(at->function, at->alpha, a[i]));
+    case OP_FUNCTION: apply_function(at->function, at->alpha, a, count); break;
     default: break; // a clamp is applied by the store
     }
 }

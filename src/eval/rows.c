@@ -1,5 +1,6 @@
 // softmax and the norms, which work along the last axis.
 #include "eval/operators.h"
+#include "eval/vectors.h"
 #include "ir/arithmetic_rows.h"
 
 // Replaces each element with its distance below the greatest.
@@ -9,11 +10,13 @@ static void measure_from_top(double *row, int count) {
     for (int i = 0; i < count; i++) row[i] = top - row[i];
 }
 
-static void float_softmax(double *row, int count, double alpha) {
+WIDE_VECTORS static void float_softmax(double *row, int count, double alpha) {
     for (int i = 0; alpha != 0 && i < count; i++) row[i] *= alpha;
     measure_from_top(row, count);
+    for (int i = 0; i < count; i++) row[i] = -row[i];
+    apply_exponential(row, count);
     double sum = 0;
-    for (int i = 0; i < count; i++) sum += row[i] = expf((float)-row[i]);
+    for (int i = 0; i < count; i++) sum += row[i];
     for (int i = 0; i < count; i++) row[i] /= sum;
 }
 

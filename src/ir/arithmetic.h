@@ -12,9 +12,9 @@
 // For `wide` accumulators, those of 16-bit activations, all keep 15 bits and the rest are zero.
 Rescale rescale_of(double factor, Rounding rounding, bool wide);
 
-// x / 2^shift, with ties upward or away from zero.
+// x / 2^shift, with ties upward or away from zero. Adding the last bit shifted out vectorises.
 static inline int64_t shift_round(int64_t x, int shift) {
-    return (x + (INT64_C(1) << shift >> 1)) >> shift;
+    return (x >> shift) + (int64_t)((uint64_t)x << 1 >> shift & 1);
 }
 
 static inline int64_t shift_round_away(int64_t x, int shift) {

@@ -10,7 +10,7 @@
 #include "quant/workers.h"
 
 enum { WEIGHT_LIMIT = 127, LARGEST_BLOCK = 288, FEWEST_ROWS = 32, SAMPLE_ELEMENTS = 1 << 26 };
-enum { FILTERS_AT_ONCE = 64 };
+enum { GROUPED_ELEMENTS = 1 << 20, FILTERS_AT_ONCE = 64 };
 
 // Errors pass within a block: every tap of some channels. Larger ones cost more than they give.
 static int block_depth(const Patches *patches) {
@@ -26,7 +26,11 @@ static bool needs_rounding(const Draft *draft, const Node *node) {
 static int wanted_rows(const Draft *draft, const Node *node, const Patches *patches, int samples) {
     if (facts_of(draft, node_input(node, 1))->shared || patches->window.taps > LARGEST_BLOCK)
         return 0;
-    int rows = CLAMP(8 * block_depth(patches) * patches->window.taps, 512, 2048);
+    int size = block_depth(patches) * patches->window.taps;
+    int rows = CLAMP(8 * size, 512, 2048);
+    // Each group has rows of its own, so wide depthwise layers would fill most of the memory.
+    if (patches->groups > 1)
+        rows = MIN(rows, MAX(16 * size, GROUPED_ELEMENTS / patches->groups / patches->length));
     return (int)MIN(rows, (int64_t)samples * patches->positions);
 }
 

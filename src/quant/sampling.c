@@ -12,7 +12,7 @@ typedef struct {
     int count;
 } Wave;
 
-static bool has_state(const Program *program) {
+bool has_state(const Program *program) {
     for (int i = 0; i < program->methods.count; i++) {
         const Ports *inputs = &program->methods.items[i]->inputs;
         if (user_port_count(inputs) < inputs->count) return true;

@@ -33,4 +33,5 @@ void run_sample(Context *cx, Runner *runner, const Graph *graph, const Sample *s
                 Observer *observe, void *user);
 
 void **read_inputs(Pool *pool, const Graph *graph, const Dataset *data, int sample);
+bool has_state(const Program *program);
 bool calls_user_code(const Program *program); // which need not be safe on several threads

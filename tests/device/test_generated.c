@@ -232,6 +232,30 @@ static void two_models_alternate_in_one_arena(void **state) {
             samples[i].outputs[0], names[i]);
 }
 
+static const char hooked_main[] =
+    "#include \"model.h\"\n"
+    "static char arena[MODEL_ARENA_BYTES] __attribute__((aligned(64)));\n"
+    "static int running = -1, calls;\n"
+    "void model_before_call(int layer) { running = layer; }\n"
+    "void model_after_call(int layer, const void *output) {\n"
+    "    calls += layer == running && (size_t)((const char *)output - arena) < sizeof arena;\n"
+    "    running = -1;\n"
+    "}\n"
+    "int main(void) { return model_run(arena) || calls != CALLS; }\n";
+
+static void hooks_surround_each_call(void **state) {
+    Pool *pool = *state;
+    FirmwareOptions options = {"cortex-m4"};
+    const Plan *plan =
+        tight_plan(pool, residual_network(pool, 1, 8, 4), options.cpu, (PlanOptions){0});
+    firmware_add_folder(pool, &options, write_folder(pool, plan, "model"));
+    VEC_PUSH(pool, &options.flags, "-DMODEL_HOOKS");
+    VEC_PUSH(pool, &options.flags,
+             pool_format(pool, "-DCALLS=%d", plan->methods.items->steps.count));
+    Firmware firmware = build_application(pool, options, hooked_main);
+    assert_string_equal(qemu_run(pool, &firmware, NULL), "");
+}
+
 static void the_header_is_c99_and_cpp(void **state) {
     Pool *pool = *state;
     const char *folder = write_folder(pool, plan_text(pool, single_add, "cortex-m4"), "model");
@@ -308,6 +332,7 @@ int main(void) {
         TEST(the_self_test_passes_or_fails),
         TEST(a_trace_gives_each_fused_layer_whole),
         TEST(two_models_alternate_in_one_arena),
+        TEST(hooks_surround_each_call),
         TEST(the_header_is_c99_and_cpp),
         TEST(an_integer_model_needs_no_c_library_and_its_stated_flash),
         TEST(a_single_add_takes_under_a_kilobyte),

@@ -172,12 +172,56 @@ static void integer_operators_follow_the_float_ones(void **state) {
     }
 }
 
+// The codes are near their greatest, where a float would soon drop the low bits of a sum.
+static void long_integer_sums_are_exact(void **state) {
+    enum { DEPTH = 1031, FILTERS = 131 };
+    Pool *pool = *state;
+    Random random = {3};
+    for (int trial = 0; trial < 4; trial++) {
+        int rows = trial % 2 ? 3 : 1;
+        Type type = trial / 2 ? I16 : I8;
+        Value x = {.type = type, .shape = SHAPE(rows, DEPTH), .quant.zero_point = -128};
+        Value w = {.type = I8, .shape = SHAPE(FILTERS, DEPTH), .quant.zero_point = -128};
+        Value b = {.type = I32, .shape = SHAPE(FILTERS)};
+        Value y = {.type = I32, .shape = SHAPE(rows, FILTERS)};
+        int16_t codes[3 * DEPTH];
+        int8_t *weights = NEW_ARRAY(pool, int8_t, FILTERS * DEPTH);
+        for (int i = 0; i < rows * DEPTH; i++)
+            element_set(type, codes, i, (type == I8 ? 127 : 5000) - random_bits(&random) % 4);
+        for (int i = 0; i < FILTERS * DEPTH; i++)
+            weights[i] = (int8_t)(127 - random_bits(&random) % 4);
+        int32_t bias[FILTERS] = {0}, sums[3 * FILTERS];
+        Node node = {.op = OP_LINEAR,
+                     .attributes = ATTRIBUTES(.rounding = ROUND_DOUBLE),
+                     .inputs = {(Value *[]){&x, &w, &b}, 3},
+                     .outputs = {(Value *[]){&y}, 1}};
+        evaluate_node(pool->cx, &node, (const void *[]){codes, weights, bias}, (void *[]){sums});
+        for (int at = 0; at < rows * FILTERS; at++) {
+            double sum = 0;
+            for (int i = 0; i < DEPTH; i++)
+                sum += (element_get(type, codes, at / FILTERS * DEPTH + i) + 128) *
+                       (weights[at % FILTERS * DEPTH + i] + 128);
+            assert_int_equal(sums[at], (int64_t)sum);
+        }
+    }
+}
+
+static void the_sigmoid_is_exact_to_a_float(void **state) {
+    (void)state;
+    for (int i = -8000; i <= 8000; i++) {
+        double x = i / 97.0;
+        assert_true(fabs(function_value(FN_SIGMOID, 0, x) * (1 + exp(-x)) - 1) < 1e-14);
+    }
+    assert_true((float)function_value(FN_SIGMOID, 0, -INFINITY) == 0);
+    assert_true(function_value(FN_SIGMOID, 0, INFINITY) == 1);
+    assert_true(isnan(function_value(FN_SIGMOID, 0, NAN)));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(rescales_keep_their_promised_bits),
-        TEST(ties_go_as_each_rounding_says),
-        TEST(extreme_factors_saturate),
-        TEST(integer_operators_follow_the_float_ones),
+        TEST(rescales_keep_their_promised_bits), TEST(ties_go_as_each_rounding_says),
+        TEST(extreme_factors_saturate),          TEST(long_integer_sums_are_exact),
+        TEST(the_sigmoid_is_exact_to_a_float),   TEST(integer_operators_follow_the_float_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
