@@ -43,6 +43,9 @@ void write_group_rescales(Writer *out, const Finish *finish, int first);
 // For all channels of so many pixels, whose results are `step` bytes apart.
 double finish_cycles(const wick_helium_rescale *params, int channels, double pixels, int step);
 
+// Of a depthwise filter, along the axes of wick_helium_axes.h. Channels past the last have zeros.
+int8_t turned_weight(const Job *job, bool turned, int channel, int outer_tap, int inner_tap);
+
 // Sets the costs to agree with `cycles` for the shortest call and for the longest.
 typedef double CallCycles(const Variant *variant, int rows);
 void set_call_costs(Variant *variant, CallCycles *cycles, int rows);

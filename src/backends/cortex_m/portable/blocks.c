@@ -1,4 +1,4 @@
-// Integer reductions, matrix products, softmax, norms and recurrent layers.
+// Integer reductions, top_k, matrix products, softmax, norms and recurrent layers.
 #include <string.h>
 
 #include "backends/cortex_m/portable/portable.h"

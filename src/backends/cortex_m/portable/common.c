@@ -1,4 +1,4 @@
-// Turns a job's facts into the forms that the portable kernels share.
+// Turns a job's facts into the forms that the kernels of every set share.
 #include "backends/cortex_m/portable/portable.h"
 #include "kernels/portable/wick_portable_sums.h"
 
@@ -31,6 +31,16 @@ void set_costs(const Job *job, Variant *variant, double row_cycles) {
 
 double loop_elements(const wick_loops *loops) {
     return (double)loops->size[1] * loops->size[2] * loops->size[3];
+}
+
+bool needs_float(const Job *job) {
+    bool unscales = job->node->op == OP_CONVERT && is_quantised(&job->inputs->quant) &&
+                    !is_quantised(&job->output.quant);
+    return unscales || job->output.type == F32 || job->inputs->type == F32;
+}
+
+int data_input_count(const Node *node) {
+    return node->op == OP_TABLE ? 1 : node->inputs.count;
 }
 
 bool is_plain_conversion(const Node *node) {

@@ -1,6 +1,5 @@
-// Integer pointwise operators, and data movement.
+// Integer pointwise operators.
 #include "backends/cortex_m/portable/portable.h"
-#include "kernels/portable/wick_portable_copy.h"
 #include "kernels/portable/wick_portable_pointwise.h"
 
 typedef wick_portable_pointwise_params Params;
@@ -89,16 +88,6 @@ static int set_operation(const Job *job, Params *params, Variant *variant) {
     }
 }
 
-bool needs_float(const Job *job) {
-    bool unscales = job->node->op == OP_CONVERT && is_quantised(&job->inputs->quant) &&
-                    !is_quantised(&job->output.quant);
-    return unscales || job->output.type == F32 || job->inputs->type == F32;
-}
-
-int data_input_count(const Node *node) {
-    return node->op == OP_TABLE ? 1 : node->inputs.count;
-}
-
 bool propose_portable_pointwise(const Job *job, Variant *variant) {
     if (needs_float(job)) return false;
     Params params = {job->loops, .output = sink_of_job(job),
@@ -108,35 +97,5 @@ bool propose_portable_pointwise(const Job *job, Variant *variant) {
     variant->params = PARAMS(job, params);
     set_costs(job, variant,
               loop_elements(&job->loops) * (params.operation == WICK_RESCALED_SUM ? 400 : 200));
-    return true;
-}
-
-bool propose_portable_copy(const Job *job, Variant *variant) {
-    const wick_loops *loops = &job->loops;
-    wick_portable_copy_params params = {*loops, type_info[job->output.type].bytes};
-    uint32_t span_bytes = loops->size[WICK_INNER] * params.element_bytes;
-    bool by_words = loops->output_stride[WICK_INNER] == params.element_bytes &&
-                    loops->input_stride[0][WICK_INNER] == params.element_bytes &&
-                    span_bytes % 4 == 0;
-    variant->params = PARAMS(job, params);
-    set_costs(job, variant,
-              (double)loops->size[1] * loops->size[2] * (80 + span_bytes * (by_words ? 1.3 : 9)));
-    return true;
-}
-
-bool propose_portable_gather(const Job *job, Variant *variant) {
-    const Block *block = &job->block;
-    wick_portable_gather_params params = {block->outer, block->count, block->gathered,
-                                          (uint32_t)block->inner *
-                                              type_info[job->output.type].bytes};
-    variant->params = PARAMS(job, params);
-    set_costs(job, variant,
-              (block->outer > 1 ? block->gathered : 1) *
-                  (60 + params.item_bytes * (params.item_bytes % 4 ? 8 : 1.3)));
-    return true;
-}
-
-bool propose_portable_move(const Job *job, Variant *variant) {
-    set_costs(job, variant, 1.3);
     return true;
 }
