@@ -32,27 +32,43 @@ static Image new_image(Pool *pool, int height, int width, int channels) {
     return (Image){height, width, channels, NEW_ARRAY(pool, float, height *width *channels)};
 }
 
-// The third number of a PGM or PPM header. stb ignores it, and misreads samples of two bytes.
-static long brightest_level(const char *text) {
-    long number = 0;
-    text += strlen("P5");
-    for (int i = 0; i < 3; i++) {
-        while (*(text += strspn(text, " \t\r\n")) == '#') text += strcspn(text, "\r\n");
-        char *end = NULL;
-        number = strtol(text, &end, 10);
-        text = end;
+// Steps over a number of a PGM or PPM header, and the comments before it.
+static long next_number(char **text) {
+    while (*(*text += strspn(*text, " \t\r\n")) == '#') *text += strcspn(*text, "\r\n");
+    return strtol(*text, text, 10);
+}
+
+// stb ignores the brightest level, and misreads samples of two bytes.
+static size_t netpbm_bytes(Context *cx, Bytes file, size_t samples) {
+    char *text = (char *)file.data + strlen("P5");
+    next_number(&text);
+    next_number(&text);
+    if (next_number(&text) != UINT8_MAX)
+        fail(cx, "a PGM or PPM file must have levels up to 255; save this one as PNG");
+    return (size_t)(text + 1 - (const char *)file.data) + samples;
+}
+
+// In these formats, stb takes a file that ends early and makes up the rest.
+static bool is_cut_short(Context *cx, Bytes file, size_t samples) {
+    uint32_t bmp_bytes = 0;
+    if (file.size < 2 + sizeof bmp_bytes) return true;
+    memcpy(&bmp_bytes, file.data + 2, sizeof bmp_bytes);
+    switch (file.data[0]) {
+    case 'B': return file.size < bmp_bytes;
+    case 'G': return file.data[file.size - 1] != ';';
+    case 'P': return file.size < netpbm_bytes(cx, file, samples);
+    default: return false;
     }
-    return number;
 }
 
 Image image_read(Pool *pool, const char *path, int channels) {
     Pool *scratch = pool_new(pool->cx);
     Bytes file = file_read(scratch, path);
-    int size = (int)file.size, width, height;
-    if (!stbi_info_from_memory(file.data, size, &width, &height, NULL)) fail_to_decode(pool->cx);
+    int size = (int)file.size, width, height, stored;
+    if (!stbi_info_from_memory(file.data, size, &width, &height, &stored)) fail_to_decode(pool->cx);
     check_size(pool->cx, fabs((double)height), width);
-    if (file.data[0] == 'P' && brightest_level((const char *)file.data) != UINT8_MAX)
-        fail(pool->cx, "a PGM or PPM file must have levels up to 255; save this one as PNG");
+    if (is_cut_short(pool->cx, file, (size_t)width * height * stored))
+        fail(pool->cx, "the image is cut short; copy it again, or remove it");
     stbi_us *levels =
         stbi_load_16_from_memory(file.data, size, &width, &height, &(int){0}, channels);
     if (!levels) fail_to_decode(pool->cx);

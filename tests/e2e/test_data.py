@@ -169,6 +169,21 @@ def test_pgm_files_must_have_byte_levels(read, tmp_path):
         read(path, refused="levels up to 255")
 
 
+@pytest.mark.parametrize(
+    ("name", "whole"),
+    [
+        ("a.ppm", b"P6 1 1 255\nabc"),
+        ("a.bmp", b"BM" + struct.pack("<I4xIIiiHH24x", 58, 54, 40, 1, 1, 1, 24) + b"cba\0"),
+        ("a.gif", b"GIF89a\1\0\1\0\x80\0\0abcxyz,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"),
+    ],
+)
+def test_images_without_a_checksum_must_be_whole(read, tmp_path, name, whole):
+    (tmp_path / name).write_bytes(whole)
+    assert (read(tmp_path / name)[0][0, :, 0, 0] * 255).round().tolist() == list(b"abc")
+    (tmp_path / name).write_bytes(whole[:-2])
+    read(tmp_path / name, refused="cut short")
+
+
 def test_arrays_of_bytes_are_normalised_as_images_are(read):
     planes = np.moveaxis(PIXELS, -1, 0)
     (sample,) = read(planes, options=(0, 0.25, 0.125))

@@ -132,6 +132,24 @@ def test_channel_scales_a_hundredfold_apart_are_exact_on_the_device(compile_and_
     assert np.array_equal(actual, expected)
 
 
+class Integers(nn.Module):
+    def forward(self, x, n, divisor):
+        return (
+            x.relu(),
+            *(n // 7, n // divisor, n % divisor, n.fmod(divisor), n.sign(), (n % 1000) ** 3),
+            *((n // 8).cumsum(1), (n > 0).cumsum(1), n.div(divisor, rounding_mode="trunc")),
+        )
+
+
+def test_integer_arithmetic_is_not_quantised(compile_and_run):
+    n = torch.randint(-(2**30), 2**30, (SAMPLES, 1, 11)) >> torch.randint(0, 30, (11,))
+    divisor = torch.randint(1, 50, n.shape) * (torch.randint(0, 2, n.shape) * 2 - 1)
+    inputs = [torch.randn(SAMPLES, 1, 4), n, divisor]
+    expected, actual, _ = compile_and_run(Integers(), inputs, calibration=inputs, on="qemu")
+    for wanted, got in zip(expected[1:], actual[1:], strict=True):
+        np.testing.assert_array_equal(got, wanted)
+
+
 class Masked(nn.Module):
     def forward(self, x, padding, added, offset):
         scores = x @ x.mT / 4

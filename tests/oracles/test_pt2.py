@@ -206,6 +206,15 @@ def reductions():
 
 
 @case
+def running_and_middle_values():
+    return [torch.randn(2, 4, 5)], [
+        lambda x: (x[0, 0].prod(), x.prod(1), x.prod(-1, keepdim=True), x.cumprod(2)),
+        lambda x: (x.median(), *x.median(1), *x.median(2, keepdim=True), *x.kthvalue(2)),
+        lambda x: (x.diff(prepend=x[..., :1] - 1), x.diff(2, 1, x[:, :2], -x[:, 3:])),
+    ]
+
+
+@case
 def norms():
     return [torch.randn(2, 4, 3, 5)], [
         nn.BatchNorm2d(4, eps=0.1),

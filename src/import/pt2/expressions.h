@@ -63,7 +63,7 @@ Value *lower_einsum(Call *call);
 
 // operators/indexing.c
 Value *make_selection(Call *call, Value *x, int axis, const int32_t *positions, int count);
-Value *make_taken_along(Call *call, Value *x, int axis, Value *indices); // shaped as the result
+Value *make_taken_along(Call *call, Value *x, int axis, Value *indices, const Shape *result);
 Value *make_windows(Call *call, int count, int stride, int size, int dilation); // [count,size]
 
 // operators/attention.c

@@ -1,4 +1,5 @@
 // Element-wise operators with two or three operands, and conversions.
+#include "import/division.h"
 #include "import/tflite/importer.h"
 
 CONVERTER(arithmetic) {
@@ -38,19 +39,20 @@ CONVERTER(squared_difference) {
     set_result(im, 0, encode_as(square, declared_result(im, 0)));
 }
 
-static Value *floor_of_quotient(Importer *im, Value *a, Value *b) {
-    return BUILD(im->b, OP_FUNCTION, ATTRIBUTES(.function = FN_FLOOR),
-                 BUILD(im->b, OP_DIV, ATTRIBUTES(), a, b));
+static Value *operand_to_divide(Importer *im, int index) {
+    Tensor result = declared_result(im, 0);
+    if (result.type == F32 || is_quantised(&result.quant)) return operand_in_float(im, index);
+    return operand_encoded_as(im, index, (Tensor){I32});
 }
 
 CONVERTER(floor_div) {
-    set_result_from_float(im,
-                          floor_of_quotient(im, operand_in_float(im, 0), operand_in_float(im, 1)));
+    Value *a = operand_to_divide(im, 0), *b = operand_to_divide(im, 1);
+    set_result_from_float(im, build_floor_quotient(im->b, a, b));
 }
 
 CONVERTER(floor_mod) {
-    Value *a = operand_in_float(im, 0), *b = operand_in_float(im, 1);
-    Value *whole = BUILD(im->b, OP_MUL, ATTRIBUTES(), floor_of_quotient(im, a, b), b);
+    Value *a = operand_to_divide(im, 0), *b = operand_to_divide(im, 1);
+    Value *whole = BUILD(im->b, OP_MUL, ATTRIBUTES(), build_floor_quotient(im->b, a, b), b);
     set_result_from_float(im, BUILD(im->b, OP_SUB, ATTRIBUTES(), a, whole));
 }
 

@@ -24,6 +24,11 @@ static Value *lower_rounding(Call *call) {
     return x->type == F32 ? make_function(call, call->variant, x) : x;
 }
 
+static Value *lower_sign(Call *call) {
+    Value *x = arg_tensor(call, "self");
+    return x->type == F32 ? make_function(call, FN_SIGN, x) : make_clamp(call, x, -1, 1);
+}
+
 static Value *lower_trunc(Call *call) {
     return make_truncated(call, arg_float(call, "self"));
 }
@@ -146,15 +151,29 @@ static Value *lower_glu(Call *call) {
     return make_binary(call, OP_MUL, signal, gate);
 }
 
+// Integers are multiplied, since a float power would be quantised.
+static Value *raised(Call *call, double exponent) {
+    Value *base = arg_operand(call, "self", call->result.type);
+    if (base->type == F32) return make_power(call, base, exponent);
+    require(call, exponent >= 0 && exponent <= INT32_MAX, "an exponent that is not negative");
+    Value *power = NULL;
+    for (int bits = (int)exponent; bits; bits /= 2) {
+        if (bits % 2) power = power ? make_binary(call, OP_MUL, power, base) : base;
+        base = make_binary(call, OP_MUL, base, base);
+    }
+    return power ? power : make_scalar(call, base->type, 1);
+}
+
 static Value *lower_square(Call *call) {
-    return make_power(call, arg_float(call, "self"), 2);
+    return raised(call, 2);
 }
 
 static Value *lower_pow(Call *call) {
-    Value *base = arg_operand(call, "self", F32), *exponent = arg_operand(call, "exponent", F32);
+    Value *exponent = arg_operand(call, "exponent", F32);
     double number;
     if (is_scalar_constant(call, exponent, &number))
-        return make_broadcast(call, make_power(call, base, number), call->result.shape);
+        return make_broadcast(call, raised(call, number), call->result.shape);
+    Value *base = arg_operand(call, "self", F32);
     const float *bases = constant_data(call, base);
     for (int i = 0; i < value_elements(base); i++)
         if (!(bases[i] > 0)) refuse(call, "its base is not positive");
@@ -264,7 +283,7 @@ const Operator activation_operators[] = {
     {"rsqrt", lower_function, FN_RSQRT},
     {"selu", lower_selu},
     {"sigmoid special_expit", lower_function, FN_SIGMOID},
-    {"sign sgn", lower_function, FN_SIGN},
+    {"sign sgn", lower_sign},
     {"silu", lower_function, FN_SILU},
     {"sin", lower_function, FN_SIN},
     {"sinh", lower_hyperbolic, OP_SUB},

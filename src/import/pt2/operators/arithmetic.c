@@ -1,6 +1,7 @@
 // Pointwise operators of several operands, any of which may be a plain number.
 #include <string.h>
 
+#include "import/division.h"
 #include "import/pt2/expressions.h"
 
 enum { SWAPPED = 1 << 8 }; // beside a Predicate
@@ -34,12 +35,12 @@ static Value *lower_binary(Call *call) {
     return make_binary(call, op, x, operand(call, "other"));
 }
 
-// Integers are divided as floats, which is exact below 2^24.
 static Value *quotient(Call *call, const char *rounding) {
-    Value *x = arg_operand(call, "self", F32);
-    Value *exact = make_binary(call, OP_DIV, x, arg_operand(call, "other", F32));
-    if (!strcmp(rounding, "floor")) return make_function(call, FN_FLOOR, exact);
-    return !strcmp(rounding, "trunc") ? make_truncated(call, exact) : exact;
+    Type type = call->result.type == F32 ? F32 : I32;
+    Value *x = arg_operand(call, "self", type), *y = arg_operand(call, "other", type);
+    if (!strcmp(rounding, "floor")) return build_floor_quotient(call->b, x, y);
+    Value *ratio = make_binary(call, OP_DIV, x, y);
+    return type == F32 && !strcmp(rounding, "trunc") ? make_truncated(call, ratio) : ratio;
 }
 
 static Value *lower_div(Call *call) {

@@ -150,14 +150,13 @@ static Value *lower_index_select(Call *call) {
     return as_result(call, gathered(call, x, axis, arg_indices(call, x, axis)));
 }
 
-Value *make_taken_along(Call *call, Value *x, int axis, Value *indices) {
+Value *make_taken_along(Call *call, Value *x, int axis, Value *indices, const Shape *result) {
     int rank = x->shape.rank, strides[MAX_RANK];
     Value *offsets = make_scalar(call, I32, 0);
-    require(call, indices->shape.rank == rank && call->result.shape.rank == rank,
-            "indices of its own rank");
+    require(call, indices->shape.rank == rank && result->rank == rank, "indices of its own rank");
     shape_strides(&x->shape, strides);
     for (int i = 0; i < rank; i++) {
-        int count = MIN(call->result.shape.dims[i], x->shape.dims[i]);
+        int count = MIN(result->dims[i], x->shape.dims[i]);
         if (i != axis)
             offsets =
                 make_binary(call, OP_ADD, offsets, counting(call, rank, i, count, strides[i]));
@@ -170,7 +169,7 @@ Value *make_taken_along(Call *call, Value *x, int axis, Value *indices) {
 static Value *lower_gather(Call *call) {
     Value *x = arg_tensor(call, "self");
     int axis = arg_indexed_axis(call, x);
-    return make_taken_along(call, x, axis, arg_indices(call, x, axis));
+    return make_taken_along(call, x, axis, arg_indices(call, x, axis), &call->result.shape);
 }
 
 // x[indices] as one gather: the indexed axes are brought together and merged.

@@ -50,8 +50,22 @@ static Value *lower_ranking(Call *call) {
                                  : BUILD(call->b, OP_TOP_K, a, x);
     if (call->variant != ARGSORT)
         add_result(call, is_argmax ? make_reduce(call, OP_REDUCE_MAX, x, axis)
-                                   : make_taken_along(call, x, axis, positions));
+                                   : make_taken_along(call, x, axis, positions, &positions->shape));
     return positions;
+}
+
+// Of an even count, the median is the lower of the middle two.
+static Value *lower_kth_smallest(Call *call) {
+    Value *x = arg_tensor(call, "self");
+    bool has_position = call->outputs.count > 1;
+    if (!has_position || !x->shape.rank) x = build_reshape(call->b, x, SHAPE(value_elements(x)));
+    int axis = arg_axis(call, "dim", -1, x->shape.rank);
+    Attributes a = ATTRIBUTES(.axis = axis, .shape = x->shape, .reversed = true);
+    int k = a.shape.dims[axis] = arg_int(call, "k", (x->shape.dims[axis] + 1) / 2);
+    require(call, k >= 1 && k <= x->shape.dims[axis], "a k within the axis");
+    Value *position = build_slice(call->b, BUILD(call->b, OP_TOP_K, a, x), axis, k - 1, 1);
+    add_result(call, as_result(call, make_taken_along(call, x, axis, position, &position->shape)));
+    return has_position ? as_result(call, position) : NULL;
 }
 
 enum { ROOT = 1, WITH_MEAN = 2 };
@@ -148,10 +162,35 @@ static Value *lower_log_sum(Call *call) {
     return as_result(call, make_binary(call, OP_ADD, largest, log_sum));
 }
 
+// Combines each element with all before it, in steps that double.
+static Value *scanned(Call *call, Op op, Value *x, int axis) {
+    for (int step = 1, size = x->shape.dims[axis]; step < size; step *= 2) {
+        Value *earlier = build_slice(call->b, x, axis, 0, size - step);
+        Value *later = build_slice(call->b, x, axis, step, size - step);
+        Value *parts[] = {build_slice(call->b, x, axis, 0, step),
+                          make_binary(call, op, earlier, later)};
+        x = make_concat(call, (Values){parts, COUNT_OF(parts)}, axis);
+    }
+    return x;
+}
+
+static Value *lower_product(Call *call) {
+    Value *x = arg_operand(call, "self", call->result.type);
+    if (!arg_json(call, "dim") || !x->shape.rank)
+        x = build_reshape(call->b, x, SHAPE(value_elements(x)));
+    int axis = arg_axis(call, "dim", 0, x->shape.rank);
+    x = scanned(call, OP_MUL, x, axis);
+    bool is_running = call->variant;
+    return as_result(call,
+                     is_running ? x : build_slice(call->b, x, axis, x->shape.dims[axis] - 1, 1));
+}
+
+// A product with a triangle is one layer, but is quantised, which integers must not be.
 static Value *lower_cumsum(Call *call) {
-    Value *x = arg_float(call, "self");
+    Value *x = arg_operand(call, "self", call->result.type);
     if (!x->shape.rank) return x;
     int axis = arg_axis(call, "dim", 0, x->shape.rank), size = x->shape.dims[axis];
+    if (x->type != F32) return scanned(call, OP_ADD, x, axis);
     if (size > 4096) refuse(call, "its axis is longer than 4096");
     Value *triangle = make_cast(call, make_band(call, &SHAPE(size, size), -size, 0), F32);
     return make_mixed_axis(call, x, axis, size, constant_data(call, triangle));
@@ -193,6 +232,9 @@ const Operator reduction_operators[] = {
     {"log_softmax.int _log_softmax", lower_log_sum, true},
     {"logsumexp", lower_log_sum, false},
     {"cumsum", lower_cumsum},
+    {"cumprod", lower_product, true},
+    {"prod prod.dim_int", lower_product, false},
+    {"median median.dim kthvalue", lower_kth_smallest},
     {"_weight_norm", lower_weight_norm},
     {0},
 };

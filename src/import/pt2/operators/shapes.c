@@ -204,11 +204,15 @@ static Value *lower_flip(Call *call) {
 }
 
 static Value *lower_diff(Call *call) {
-    if (arg_json(call, "prepend") || arg_json(call, "append"))
-        refuse(call, "it prepends or appends");
-    Value *x = arg_tensor(call, "self");
-    if (x->type == BOOL) refuse(call, "it works on bool");
-    int axis = arg_axis(call, "dim", -1, x->shape.rank);
+    if (call->result.type == BOOL) refuse(call, "it works on bool");
+    const char *names[] = {"prepend", "self", "append"};
+    Values parts = {0};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (arg_json(call, names[i]))
+            VEC_PUSH(call->pool, &parts, arg_operand(call, names[i], call->result.type));
+    require(call, parts.count > 0 && parts.items[0]->shape.rank > 0, "an axis");
+    int axis = arg_axis(call, "dim", -1, parts.items[0]->shape.rank);
+    Value *x = make_concat(call, parts, axis);
     for (int left = arg_int(call, "n", 1); left > 0; left--) {
         int count = x->shape.dims[axis] - 1;
         Value *later = make_strided_slice(call, x, axis, 1, 1, count);
