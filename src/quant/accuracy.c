@@ -125,13 +125,15 @@ static int raised_layers(const Search *search) {
 // Grows the count until it passes, and then halves the gap.
 static Trial raise_fewest(Search *search, const Trial *first) {
     Context *cx = search->draft->pool->cx;
+    // The fewest that just pass on these samples would fall short on others.
+    const double margin = 3;
     double wanted = search->draft->options->min_sqnr;
     int failing = 0, passing = -1, raised = 0, all = search->suspects.count;
     Trial best = {0};
     while (passing < 0 || passing - failing > 1 + passing / 16) {
         int count = passing < 0 ? MIN(4 * failing + 1, all) : (failing + passing) / 2;
         Trial trial = try_raising(search, count);
-        if (trial.sqnr >= wanted) {
+        if (trial.sqnr >= wanted + (count < all ? margin : 0)) {
             program_free(best.program);
             best = trial, passing = count, raised = raised_layers(search);
             continue;
@@ -139,10 +141,8 @@ static Trial raise_fewest(Search *search, const Trial *first) {
         if (count == all)
             fail(cx,
                  "the output '%s' has a signal-to-noise ratio of %.1f dB%s, below --min-sqnr %g. "
-                 "The "
-                 "layers that lose most are: %s. Give them --precision 'LAYER=%s', calibrate on "
-                 "more "
-                 "typical data, or lower --min-sqnr",
+                 "The layers that lose most are: %s. Give them --precision 'LAYER=%s', calibrate "
+                 "on more typical data, or lower --min-sqnr",
                  trial.output, trial.sqnr,
                  raised_layers(search) ? " even with 16-bit activations" : "", wanted,
                  raised_layers(search) ? lossy_names(search, &trial) : suspect_names(search, all),

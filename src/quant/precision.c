@@ -34,8 +34,9 @@ static bool matches_path(Pool *pool, const char *glob, const char *path) {
     return false;
 }
 
-// An entry matches in full, or by what follows its last dot.
+// An entry matches in full, or by what follows its last dot. Messages quote the whole list.
 static bool matches_list(Pool *pool, const char *glob, const char *list) {
+    if (!strcmp(glob, list)) return true;
     char *rest = NULL;
     for (char *entry = strtok_r(pool_string(pool, list), ",", &rest); entry;
          entry = strtok_r(NULL, ",", &rest)) {
