@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from .application import check_log
+from .builds import MIN_SQNR
 from .commands import PROJECT, Failure, say
 from .photos import Point
 from .prepare import default_cache, find_checkpoint, prepare_source
@@ -51,7 +52,13 @@ def parse_arguments() -> argparse.Namespace:
         metavar="GLOB=TYPE",
         help="a further rule for wick",
     )
-    add("--min-sqnr", type=float, metavar="DB", help="below this, wick widens layers by itself")
+    add(
+        "--min-sqnr",
+        type=float,
+        default=MIN_SQNR,
+        metavar="DB",
+        help="below this, wick widens layers by itself (%(default)s)",
+    )
     add = parser.add_argument_group("the data").add_argument
     add("--image", type=Path, metavar="FILE", help="what the application segments")
     add(

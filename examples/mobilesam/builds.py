@@ -23,7 +23,12 @@ FOR_NPU = [
     "--require-npu",
     "--keep-intermediates",
 ]
-RECIPE = ["--precision=image_encoder.*.attn=int16"]
+# The decoder attends to every place in the image, and int8 rounds most of those weights to zero.
+WIDE_DECODER = ["--precision=MaskDecoder=int16"]
+RECIPE = ["--precision=image_encoder.*.attn=int16", *WIDE_DECODER]
+# Eight bits can hold neither a coordinate nor the phase of its sines.
+WIDE_POINTS = ["--precision=point_tokens=int16"]
+MIN_SQNR = 25  # noise in the embedding starts to move the masks at about this ratio
 # With no floor on accuracy, wick widens no layer by itself.
 ALL_INT8 = ["--min-sqnr=-100"]
 
@@ -68,13 +73,14 @@ class Build:
     def logits(self, scenes: list[Scene]) -> list[Array]:
         """For each scene, [prompt, row, column]."""
         images = stack_images([scene.photo for scene in scenes])
-        counts = [len(scene.prompts) for scene in scenes]
         if self.is_interactive:
-            embeddings = self.call("encode", image=images).repeat(counts, axis=0)
-            prompts = prompt_arrays([prompt for scene in scenes for prompt in scene.prompts])
-            logits = self.call("decode", embedding=embeddings, **prompts)
-        else:
-            logits = self.call("forward", image=images)
+            return self.decode(self.call("encode", image=images), scenes)
+        return list(self.call("forward", image=images)[:, 0])
+
+    def decode(self, embeddings: Array, scenes: list[Scene]) -> list[Array]:
+        counts = [len(scene.prompts) for scene in scenes]
+        prompts = prompt_arrays([prompt for scene in scenes for prompt in scene.prompts])
+        logits = self.call("decode", embedding=embeddings.repeat(counts, axis=0), **prompts)
         return np.split(logits[:, 0, 0], np.cumsum(counts)[:-1])
 
 
@@ -90,7 +96,6 @@ def compile_form(wick: Path, model: Path, name: str, options: list[str]) -> Buil
     data = [f"--calibrate={images}"]
     if model.stem == "interactive":
         data = [f"--calibrate=encode={images}", f"--calibrate=decode={prompts}"]
-        # Eight bits can hold neither a coordinate nor the phase of its sines.
-        options = [*options, "--precision=point_tokens=int16"]
+        options = options + WIDE_POINTS
     options = [*options, *data, "--io-layout=channels-last"]
     return compile_model(wick, model, model.with_name(name), options)

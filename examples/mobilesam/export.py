@@ -1,5 +1,6 @@
 """The two forms of the model, exported with stock PyTorch, and their calibration data."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -73,12 +74,14 @@ def embed(sam: torch.nn.Module, photo: Photo) -> torch.Tensor:
     return sam.image_encoder(torch.from_numpy(photo.normalised()))
 
 
-def float_logits(sam: torch.nn.Module, photo: Photo, prompts: list[list[Point]]) -> Array:
+def float_logits(
+    sam: torch.nn.Module, embedding: torch.Tensor, prompts: list[list[Point]]
+) -> Array:
     """For each prompt, by SAM's own prompt encoder, so that the wrappers above are checked too."""
     points, labels = map(torch.from_numpy, prompt_arrays(prompts).values())
     sparse, dense = sam.prompt_encoder((points, labels[..., 0]), None, None)
     grid = sam.prompt_encoder.get_dense_pe()
-    logits, _ = sam.mask_decoder(embed(sam, photo), grid, sparse, dense, False)
+    logits, _ = sam.mask_decoder(embedding, grid, sparse, dense, False)
     return np.asarray(logits[:, 0])
 
 
@@ -97,24 +100,33 @@ def calibration_prompts(photos: list[Photo], count: int) -> list[list[Point]]:
     return prompts
 
 
+def export(module: torch.nn.Module, *samples: Array) -> torch.export.ExportedProgram:
+    return torch.export.export(module.eval(), tuple(torch.tensor(s[0]) for s in samples))
+
+
+def export_decoder(
+    sam: torch.nn.Module, point_count: int, photos: list[Photo], folder: Path
+) -> torch.export.ExportedProgram:
+    """Also writes prompts.npz, to calibrate it."""
+    embeddings = np.stack([embed(sam, photo) for photo in photos])
+    embeddings = embeddings.repeat(PROMPTS_PER_CALIBRATION_PHOTO, axis=0)
+    points, labels = prompt_arrays(calibration_prompts(photos, point_count)).values()
+    np.savez(folder / "prompts.npz", embedding=embeddings, points=points, labels=labels)
+    return export(Decode(sam), embeddings, points, labels)
+
+
+def save(path: Path, **methods: torch.export.ExportedProgram) -> None:
+    # PyTorch warns that it stores the whole of a tensor that it has only a view of.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        package_pt2(str(path), exported_programs=methods)
+
+
 def export_forms(
     sam: torch.nn.Module, prompt: list[Point], photos: list[Photo], folder: Path
 ) -> None:
     """Writes fixed.pt2 and interactive.pt2, with images.npy and prompts.npz to calibrate them."""
     images = stack_images(photos)
-    embeddings = np.stack([embed(sam, photo) for photo in photos])
-    embeddings = embeddings.repeat(PROMPTS_PER_CALIBRATION_PHOTO, axis=0)
-    prompts = prompt_arrays(calibration_prompts(photos, len(prompt)))
-    points, labels = prompts.values()
     np.save(folder / "images.npy", images)
-    np.savez(folder / "prompts.npz", embedding=embeddings, points=points, labels=labels)
-
-    def export(module: torch.nn.Module, *samples: Array) -> torch.export.ExportedProgram:
-        return torch.export.export(module.eval(), tuple(torch.tensor(s[0]) for s in samples))
-
-    torch.export.save(export(FixedPrompt(sam, prompt), images), folder / "fixed.pt2")
-    methods = {
-        "encode": export(Encode(sam), images),
-        "decode": export(Decode(sam), embeddings, points, labels),
-    }
-    package_pt2(str(folder / "interactive.pt2"), exported_programs=methods)
+    save(folder / "fixed.pt2", model=export(FixedPrompt(sam, prompt), images))
+    decode = export_decoder(sam, len(prompt), photos, folder)
+    save(folder / "interactive.pt2", encode=export(Encode(sam), images), decode=decode)

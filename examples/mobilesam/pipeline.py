@@ -1,7 +1,6 @@
 """The whole example, from the source to checked firmware."""
 
 import json
-import warnings
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,7 @@ def load_model(
     args: Namespace, source: Path, checkpoint: Path | None, calibration: list[Photo]
 ) -> tuple[str, torch.nn.Module]:
     if args.weights == "sam-vit-b":
-        return args.weights, weights.sam_vit_b(source, args.size)
+        return args.weights, weights.original_sam(source, args.size, "base")
     if checkpoint:
         return "pretrained", weights.pretrained(source, args.size, checkpoint)
     return "seeded", weights.seeded(source, args.size, calibration)
@@ -49,12 +48,13 @@ class Example:
 
     def export(self) -> None:
         say(f"Exporting at {self.args.size}x{self.args.size}, with {self.weights} weights")
-        # PyTorch warns that it stores the whole of a tensor that it has only a view of.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            export.export_forms(self.sam, self.prompt, self.calibration, self.args.output)
+        export.export_forms(self.sam, self.prompt, self.calibration, self.args.output)
         self.fixed_scenes = [Scene(scene.photo, [self.prompt]) for scene in self.scenes]
         exact = [
-            export.float_logits(self.sam, s.photo, [self.prompt, *s.prompts]) for s in self.scenes
+            export.float_logits(
+                self.sam, export.embed(self.sam, s.photo), [self.prompt, *s.prompts]
+            )
+            for s in self.scenes
         ]
         self.fixed_exact = [logits[:1] for logits in exact]
         self.exact = [logits[1:] for logits in exact]
@@ -67,17 +67,13 @@ class Example:
     ) -> tuple[list[Pair], dict[str, Any]]:
         pairs = validate.make_pairs(scenes, exact, build.logits(scenes))
         figures = validate.score(pairs)
-        say(
-            f"{build.folder.name}, {self.weights} weights: IoU with float over {len(pairs)} pairs: "
-            f"mean {figures['mean_iou']:.4f}, least {figures['min_iou']:.4f}"
-        )
+        say(f"{build.folder.name}, {self.weights} weights: {validate.summary(figures)}")
         return pairs, figures
 
     def build_for_npu(self, form: str) -> Build:
         options = builds.FOR_NPU + builds.RECIPE
         options += [f"--precision={rule}" for rule in self.args.precision]
-        if self.args.min_sqnr is not None:
-            options.append(f"--min-sqnr={self.args.min_sqnr}")
+        options.append(f"--min-sqnr={self.args.min_sqnr}")
         build = self.compile(form, form, options)
         summary = run(self.args.wick, "inspect", build.folder).output
         (self.args.output / f"{form}-delegation.txt").write_text(summary)
@@ -97,7 +93,7 @@ class Example:
         if figures["mean_iou"] < minimum:
             raise Failure(
                 f"the mean IoU is {figures['mean_iou']:.4f}, below --minimum-iou {minimum}; "
-                "calibrate on images like yours, or try --precision mask_decoder=int16"
+                "calibrate on images like yours, or raise --min-sqnr"
             )
         return build, pairs[: len(self.scenes[0].prompts)]
 

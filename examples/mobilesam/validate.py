@@ -52,6 +52,13 @@ def score(pairs: list[Pair]) -> dict[str, Any]:
     }
 
 
+def summary(figures: dict[str, Any]) -> str:
+    return (
+        f"IoU with float over {len(figures['pairs'])} pairs: "
+        f"mean {figures['mean_iou']:.4f}, least {figures['min_iou']:.4f}"
+    )
+
+
 def score_reference(pair: Pair, reference: Array) -> dict[str, float]:
     exact, found = (pictures.iou(mask, reference) for mask in pair.masks)
     return {"float_iou": exact, "quantised_iou": found}

@@ -1,4 +1,4 @@
-"""Builds the float model, with one of three sets of weights."""
+"""Builds the float model, with trained, seeded or stand-in weights."""
 
 import importlib
 import re
@@ -15,7 +15,7 @@ from .prepare import PACKAGE, from_hub
 
 PATCH_SIDE = 16
 # From the names that Hugging Face gives SAM's weights to those of its source.
-VIT_B_NAMES = [
+SOURCE_NAMES = [
     (r"^vision_encoder\.layers", "image_encoder.blocks"),
     (r"^vision_encoder", "image_encoder"),
     (r"patch_embed\.projection", "patch_embed.proj"),
@@ -76,14 +76,15 @@ def seeded(source: Path, size: int, photos: list[Photo]) -> torch.nn.Module:
     return sam
 
 
-def sam_vit_b(source: Path, size: int) -> torch.nn.Module:
-    """The original SAM, which has the same prompt encoder and decoder after a larger encoder."""
+def original_sam(source: Path, size: int, variant: str) -> torch.nn.Module:
+    """The "base" or the "huge": the same design of decoder, after a far larger encoder."""
     state = {}
-    for name, tensor in load_file(from_hub("facebook/sam-vit-base", "model.safetensors")).items():
-        for pattern, replacement in VIT_B_NAMES:
+    checkpoint = from_hub(f"facebook/sam-vit-{variant}", "model.safetensors")
+    for name, tensor in load_file(checkpoint).items():
+        for pattern, replacement in SOURCE_NAMES:
             name = re.sub(pattern, replacement, name)
         state[name] = tensor
-    sam = import_source(source).build_sam_vit_b()
+    sam = import_source(source).sam_model_registry[f"vit_{variant[0]}"]()
     sam.load_state_dict(state)
     grid = (size // PATCH_SIDE,) * 2
     positions = sam.image_encoder.pos_embed.data.permute(0, 3, 1, 2)

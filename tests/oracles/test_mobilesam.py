@@ -23,7 +23,8 @@ from examples.mobilesam.commands import Failure  # noqa: E402
 
 def example(*arguments, status=0):
     command = [sys.executable, "-m", "examples.mobilesam", *map(str, arguments)]
-    environment = {**os.environ, "HF_HUB_OFFLINE": "1"}
+    # No checkpoint is to be had, even on a machine that has downloaded one.
+    environment = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": os.devnull}
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
@@ -117,7 +118,8 @@ def test_the_whole_example(small, tmp_path):
 
 
 def test_the_gate_fails_the_run(small, tmp_path):
-    assert "below --minimum-iou" in example(*small, "--size", 32, "--minimum-iou", 1, status=1)
+    coarse = "--size", 32, "--precision", "MaskDecoder=int8"
+    assert "below --minimum-iou" in example(*small, *coarse, "--minimum-iou", 1, status=1)
     assert json.loads((tmp_path / "out" / "metrics.json").read_text())["mean_iou"] < 1
 
 
