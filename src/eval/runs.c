@@ -32,15 +32,16 @@ Sink sink_of(const Call *call, int output) {
     const Value *value = call->node->outputs.items[output];
     Sink sink = {value->type, call->outputs[output], value->quant.zero_point, a->min, a->max};
     if (value->type == F32) return sink;
+    double least = (double)type_info[value->type].min;
+    double most = nextafter((double)type_info[value->type].max + 1, 0);
     if (!is_quantised(&value->quant) && value->type != BOOL) {
-        sink.min = fmax(trunc(sink.min), -0x1p63);
-        sink.max = fmin(trunc(sink.max), nextafter(0x1p63, 0));
+        sink.min = CLAMP(trunc(sink.min), -0x1p63, most);
+        sink.max = CLAMP(trunc(sink.max), least, nextafter(0x1p63, 0));
     } else if (isfinite(a->min) || isfinite(a->max)) {
         CodeRange range = clamp_codes(call->node);
         sink.min = range.min, sink.max = range.max;
     } else {
-        sink.min = (double)type_info[value->type].min;
-        sink.max = nextafter((double)type_info[value->type].max + 1, 0);
+        sink.min = least, sink.max = most;
     }
     return sink;
 }

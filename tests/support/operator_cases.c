@@ -115,10 +115,11 @@ static const char *arithmetic(Pool *pool, Random *random) {
 static const char *selection(Pool *pool, Random *random) {
     const char *type = PICK(random, "i8[%s] scale=0.1 zero=5", "i16[%s] scale=0.001", "i32[%s]");
     const char *predicate = PICK(random, "equal", "not_equal", "less", "less_equal");
+    const char *bounds = PICK(random, "min=-2 max=6", "min=1", "max=-1e30", "min=1e12");
     return graph(pool, TEXT(type, "3,7"),
                  TEXT("input \"z\" %%z : %s\n%%c = compare %%x %%z predicate=%s\n%%m = %s %%x "
-                      "%%z\n%%k = clamp %%x min=-2 max=6\n%%y = where %%c %%m %%k",
-                      TEXT(type, "7"), predicate, PICK(random, "minimum", "maximum")));
+                      "%%z\n%%k = clamp %%x %s\n%%y = where %%c %%m %%k",
+                      TEXT(type, "7"), predicate, PICK(random, "minimum", "maximum"), bounds));
 }
 
 static const char *table(Pool *pool, Random *random) {
