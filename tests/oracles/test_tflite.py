@@ -146,6 +146,14 @@ def test_operators_that_micro_lacks(run_wick):
     assert_agree(run_wick(model)[0], [result.ravel() for result in expected])
 
 
+def test_integers_divide_as_in_numpy(run_wick):
+    model = Model(0, "int32")
+    x, y = model.input([40]), model.input([40], values=model.random.integers(-9, 9, 40) | 1)
+    for name in ("FLOOR_DIV", "FLOOR_MOD"):
+        model.end(name, [x, y], model.like(x))
+    assert_agree(run_wick(model)[0], [result.ravel() for result in np.divmod(*model.inputs)])
+
+
 def test_every_unsupported_operator_is_listed(run_wick):
     model = Model()
     x = model.input([1, 4])
@@ -154,3 +162,13 @@ def test_every_unsupported_operator_is_listed(run_wick):
     (message,) = run_wick(model)
     for part in ("UNIQUE", "tensor1", "'Mfcc'", "tensor2", "ADD", "must be a ReLU", "tensor3"):
         assert part in message
+
+
+@pytest.mark.parametrize(("constant", "cause"), [(True, "1024 steps"), (False, "on the data")])
+def test_a_loop_must_end_after_a_known_number_of_steps(run_wick, constant, cause):
+    model = Model(0, "bool")
+    start = model.tensor([], data=np.array(True)) if constant else model.input([])
+    model.end("WHILE", [start], model.tensor([]), "While", condSubgraphIndex=1, bodySubgraphIndex=1)
+    model.subgraph()
+    model.graph.inputs = model.graph.outputs = [model.tensor([]).index]
+    assert cause in run_wick(model)[0]

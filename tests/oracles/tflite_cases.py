@@ -116,6 +116,15 @@ def arithmetic(m, name):
     )
 
 
+@case("int32", "DIV")
+def integer_division(m, name):
+    m.end(
+        name,
+        [m.input([40]), m.input([40], values=m.random.integers(-9, 9, 40) | 1)],
+        m.tensor([40]),
+    )
+
+
 @case("float32", "FLOOR_DIV FLOOR_MOD")
 @case("int8 float32", "PRELU")
 @case(EVERY_TYPE, "SQUARED_DIFFERENCE")

@@ -1,6 +1,7 @@
 // What the parts of the importer share: the state of one method's import, and its named tensors.
 #pragma once
 
+#include "import/known.h"
 #include "import/pt2/tensors.h"
 #include "import/unsupported.h"
 #include "ir/build.h"
@@ -42,7 +43,7 @@ typedef struct {
     Map value_names;      // those in use
     const Map *encodings; // see Exported
     VEC(Gap *) gaps;
-    VEC(const void *) known; // see known_data()
+    Known known;
 } Importer;
 
 // A graph, or the body of a higher-order operator.
@@ -88,5 +89,6 @@ Value *write_positions(const Builder *b, Value *whole, Value *part, int axis,
                        const int32_t *positions);
 Value *write_slice(const Builder *b, const Node *slice, Value *part);
 
-// known.c: the contents of a value that depends on constants alone, or else null.
-const void *known_data(Importer *importer, const Value *value);
+static inline const void *known_data(Importer *importer, const Value *value) {
+    return known_contents(&importer->known, value);
+}

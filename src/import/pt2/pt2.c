@@ -93,8 +93,15 @@ static Program *import_programs(Pool *pool, const ExportedList *programs, const 
     for (Exported *source = programs->items; source < programs->items + programs->count; source++) {
         bool is_default = programs->count == 1 && !strcmp(source->name, "model");
         Graph *graph = program_add_method(program, is_default ? "forward" : source->name);
-        Importer importer = {cx,        pool,        graph,  &source->weights,
-                             operators, state_names, {pool}, &source->encodings};
+        Importer importer = {cx,
+                             pool,
+                             graph,
+                             &source->weights,
+                             operators,
+                             state_names,
+                             {pool},
+                             &source->encodings,
+                             .known = {pool, graph}};
         import_method(&importer, source->module, &unsupported, &notes);
         if (!source->decomposed)
             unsupported.advice = "Saving the result of run_decompositions() may also help.";

@@ -1,11 +1,10 @@
 // Element-wise operators with two or three operands, and conversions.
-#include "import/division.h"
+#include "import/composites.h"
 #include "import/tflite/importer.h"
 
 CONVERTER(arithmetic) {
     enum { ACTIVATION };
     Tensor result = declared_result(im, 0);
-    if (im->variant == OP_DIV && result.type == I32) fail(im->cx, "it must be float or quantised");
     Attributes a = im->variant == OP_PRELU ? TFLITE_ATTRIBUTES() : fused_activation(im, ACTIVATION);
     set_result(im, 0,
                encode_as(BUILD(im->b, (Op)im->variant, a, operand(im, 0), operand(im, 1)), result));
@@ -39,19 +38,13 @@ CONVERTER(squared_difference) {
     set_result(im, 0, encode_as(square, declared_result(im, 0)));
 }
 
-static Value *operand_to_divide(Importer *im, int index) {
-    Tensor result = declared_result(im, 0);
-    if (result.type == F32 || is_quantised(&result.quant)) return operand_in_float(im, index);
-    return operand_encoded_as(im, index, (Tensor){I32});
-}
-
 CONVERTER(floor_div) {
-    Value *a = operand_to_divide(im, 0), *b = operand_to_divide(im, 1);
+    Value *a = operand_as_numbers(im, 0), *b = operand_as_numbers(im, 1);
     set_result_from_float(im, build_floor_quotient(im->b, a, b));
 }
 
 CONVERTER(floor_mod) {
-    Value *a = operand_to_divide(im, 0), *b = operand_to_divide(im, 1);
+    Value *a = operand_as_numbers(im, 0), *b = operand_as_numbers(im, 1);
     Value *whole = BUILD(im->b, OP_MUL, ATTRIBUTES(), build_floor_quotient(im->b, a, b), b);
     set_result_from_float(im, BUILD(im->b, OP_SUB, ATTRIBUTES(), a, whole));
 }

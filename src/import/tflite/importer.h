@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "formats/flatbuffer.h"
+#include "import/known.h"
 #include "import/tflite/schema.h"
 #include "import/unsupported.h"
 #include "ir/build.h"
@@ -36,6 +37,9 @@ typedef struct {
     VEC(TfliteState *) states;
     Map state_named;
     bool initialising; // the subgraph only gives variables their first values
+    int step;          // from 1, if the subgraph is part of a loop
+    Known *known;
+    Value nothing; // stands for an empty slice, which only a concatenation may read
 
     Builder *b;
     const char *operator_name;
@@ -48,6 +52,7 @@ enum { UINT8_OFFSET = 128 }; // quantised uint8 codes are moved down by this muc
 
 // subgraphs.c
 Importer *tflite_open_subgraph(TfliteFile *file, Graph *graph, int64_t index);
+FlatVector subgraph_vector(const Importer *im, int field); // its inputs or outputs
 void tflite_convert_operators(Importer *im);
 void tflite_remark(Importer *im, const char *text); // a note to the user, once for each operator
 
@@ -78,8 +83,16 @@ Attributes fused_activation(const Importer *im, int field); // with TFLite Micro
 Value *clamp_by_option(Importer *im, Value *x, int field);  // the same, as a node of its own
 Value *gather_listed(Importer *im, Value *x, int axis, const int32_t *indices, int count);
 
+// open_axes.c
+int open_axis_count(const Importer *im, int result);
+Shape operand_shape(Importer *im, int index);                  // its numbers, unchecked
+Shape result_shape(Importer *im, int operand_index);           // from the operand, if need be
+Shape with_axis_inferred(Shape shape, int axis, int elements); // perhaps not valid
+Shape settled_shape(const Importer *im, int result, const Value *value); // or fails
+
 // For the rare operators that have no integer form here.
 Value *operand_in_float(Importer *im, int index);
+Value *operand_as_numbers(Importer *im, int index); // int32 if the result is plain integers
 void set_result_from_float(Importer *im, Value *value);
 
 #define TFLITE_ATTRIBUTES(...) ATTRIBUTES(.rounding = ROUND_DOUBLE, __VA_ARGS__)
@@ -97,6 +110,9 @@ float leaky_slope(const Importer *im);
 // layers.c
 Value *layer_weights(Importer *im, int index, const Value *x);
 Value *layer_bias(Importer *im, int index, const Value *x, int channels);
+
+// cells.c: replaces those results of `count` unrolled steps that an LSTM or a GRU gives.
+bool roll_up_cells(Importer *im, Values results, int count);
 
 // state.c
 TfliteState *state_named(Importer *im, const char *name);

@@ -91,7 +91,7 @@ CONVERTER(transpose_conv) {
     enum { ACTIVATION = 3 };
     Value *x = operand(im, 2), *weights = layer_weights(im, 1, x);
     Attributes a = fused_activation(im, ACTIVATION);
-    a.shape = declared_result(im, 0).shape;
+    a.shape = result_shape(im, 0);
     require_images(im, &a.shape, &weights->shape);
     read_window(im, &a, &a.shape, weights->shape.dims + 1);
     finish_layer(im, OP_CONV_TRANSPOSE, a, x, weights, 3);
@@ -151,9 +151,17 @@ CONVERTER(l2_pool) {
     set_result_from_float(im, clamp_by_option(im, y, POOL_ACTIVATION));
 }
 
+static Shape resized_shape(Importer *im) {
+    Shape shape = operand(im, 0)->shape;
+    require_images(im, &shape, &shape);
+    operand_exact_ints(im, 1, shape.dims + 1, 2);
+    if (!shape_is_valid(&shape)) fail(im->cx, "its result is empty or too large");
+    return shape;
+}
+
 CONVERTER(resize_bilinear) {
     enum { ALIGN_CORNERS = 2, HALF_PIXEL };
-    Attributes a = TFLITE_ATTRIBUTES(.shape = declared_result(im, 0).shape);
+    Attributes a = TFLITE_ATTRIBUTES(.shape = resized_shape(im));
     if (option_byte(im, HALF_PIXEL)) a.grid = GRID_HALF_PIXEL;
     if (option_byte(im, ALIGN_CORNERS)) a.grid = GRID_CORNERS;
     set_result(im, 0, BUILD(im->b, OP_RESIZE_BILINEAR, a, operand(im, 0)));
@@ -177,8 +185,7 @@ static const int32_t *nearest_indices(const Importer *im, int from, int to) {
 
 CONVERTER(resize_nearest) {
     Value *x = operand(im, 0);
-    Shape shape = declared_result(im, 0).shape;
-    require_images(im, &x->shape, &shape);
+    Shape shape = resized_shape(im);
     for (int axis = 1; axis <= 2; axis++) {
         const int32_t *indices = nearest_indices(im, x->shape.dims[axis], shape.dims[axis]);
         if (indices) x = gather_listed(im, x, axis, indices, shape.dims[axis]);

@@ -72,20 +72,28 @@ Value *keep_codes(Importer *im, Value *value, Tensor declared) {
     return apply_code_map(im, value, declared, same_code);
 }
 
+// Sizes, positions and a loop's counter are worked out now, for the operators that need them.
+static const void *constant_contents(Importer *im, const Value *value) {
+    bool is_bookkeeping =
+        (value->type == I32 || value->type == BOOL) && value_elements(value) <= 2 * MAX_RANK;
+    if (value->data || !is_bookkeeping) return value->data;
+    const void *data = known_contents(im->known, value);
+    return data ? pool_copy(im->graph->pool, data, value_bytes(value)) : NULL;
+}
+
 void set_result(Importer *im, int index, Value *value) {
     Tensor declared = declared_result(im, index);
-    Pool *scratch = im->file->scratch;
     if (value->type != declared.type)
         fail(im->cx, "it gives %s where the file says %s", type_info[value->type].long_name,
              type_info[declared.type].long_name);
-    if (value_elements(value) != shape_elements(&declared.shape))
-        fail(im->cx, "it gives the shape %s where the file says %s; convert with fixed input sizes",
-             shape_text(scratch, &value->shape), shape_text(scratch, &declared.shape));
-    if (value->data)
-        value = build_constant(im->graph, value->type, declared.shape, value->quant, value->data);
-    value = keep_codes(im, build_reshape(im->b, value, declared.shape), declared);
+    Shape shape = settled_shape(im, index, value);
+    const void *data = constant_contents(im, value);
+    if (data) value = build_constant(im->graph, value->type, shape, value->quant, data);
+    value = keep_codes(im, build_reshape(im->b, value, shape), declared);
     int64_t tensor = flat_int_at(im->outputs, index);
-    if (!value->name) value->name = tensor_name(im, tensor);
+    const char *name = tensor_name(im, tensor);
+    if (name && im->step) name = pool_format(im->graph->pool, "%s@%d", name, im->step);
+    if (!value->name) value->name = name;
     im->values[tensor] = value;
 }
 
@@ -123,6 +131,12 @@ Value *operand_in_float(Importer *im, int index) {
     if (operand(im, index)->type != F32)
         tflite_remark(im, "runs in float, so its result can differ a little from TFLite Micro's");
     return operand_encoded_as(im, index, (Tensor){F32});
+}
+
+Value *operand_as_numbers(Importer *im, int index) {
+    Tensor result = declared_result(im, 0);
+    if (result.type == F32 || is_quantised(&result.quant)) return operand_in_float(im, index);
+    return operand_encoded_as(im, index, (Tensor){I32});
 }
 
 void set_result_from_float(Importer *im, Value *value) {

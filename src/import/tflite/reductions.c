@@ -1,4 +1,5 @@
 // Operators that combine the elements along an axis.
+#include "import/composites.h"
 #include "import/tflite/importer.h"
 
 enum { MAX_AXES = 4 * MAX_RANK, MAX_SUMMED = 1024 };
@@ -11,6 +12,30 @@ CONVERTER(reduce) {
     for (int i = 0; i < count; i++) a.reduced[positive_axis(im, axes[i], x->shape.rank)] = 1;
     Value *y = BUILD(im->b, (Op)im->variant, a, x);
     set_result(im, 0, rescales ? encode_as(y, declared_result(im, 0)) : y);
+}
+
+// The converter also writes this to count the rows of a tensor with open axes.
+CONVERTER(reduce_prod) {
+    Value *x = operand_as_numbers(im, 0);
+    int axes[MAX_AXES], count = operand_ints(im, 1, axes, MAX_AXES);
+    for (int i = 0; i < count; i++)
+        x = build_product(im->b, x, positive_axis(im, axes[i], x->shape.rank));
+    set_result_from_float(im, x);
+}
+
+CONVERTER(top_k) {
+    Value *x = operand(im, 0);
+    int length = shape_last(&x->shape), rows = value_elements(x) / length, k = 0;
+    operand_exact_ints(im, 1, &k, 1);
+    Value *positions = BUILD(im->b, OP_TOP_K, ATTRIBUTES(.axis = 1, .shape = SHAPE(rows, k)),
+                             build_reshape(im->b, x, SHAPE(rows, length)));
+    int32_t *starts = NEW_ARRAY(im->graph->pool, int32_t, rows);
+    for (int row = 0; row < rows; row++) starts[row] = row * length;
+    Value *elements = BUILD(im->b, OP_ADD, ATTRIBUTES(), positions,
+                            build_constant(im->graph, I32, SHAPE(rows, 1), (Quant){0}, starts));
+    Value *flat = build_reshape(im->b, x, SHAPE(value_elements(x)));
+    set_result(im, 0, BUILD(im->b, OP_GATHER, ATTRIBUTES(), flat, elements));
+    set_result(im, 1, positions);
 }
 
 static int64_t reversed_code(const Importer *im, int32_t code, Quant in, Quant out) {

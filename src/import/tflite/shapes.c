@@ -1,9 +1,35 @@
 // Operators that rearrange, join or pad tensors.
 #include "import/tflite/importer.h"
+#include "ir/query.h"
 
-// Shapes are fixed, so whatever computes the new one is left unused.
-CONVERTER(reshape) {
+CONVERTER(squeeze) {
     set_result(im, 0, operand(im, 0));
+}
+
+// The file's own shape for the result settles all but several open axes.
+CONVERTER(reshape) {
+    Value *x = operand(im, 0);
+    if (open_axis_count(im, 0) > 1 && has_operand(im, 1)) {
+        Shape shape = operand_shape(im, 1);
+        for (int axis = 0; axis < shape.rank; axis++)
+            if (shape.dims[axis] < 0) shape = with_axis_inferred(shape, axis, value_elements(x));
+        x = build_reshape(im->b, x, shape);
+    }
+    set_result(im, 0, x);
+}
+
+static Value *with_unit_axis(Importer *im, Value *x, int axis) {
+    if (x->shape.rank == MAX_RANK) fail(im->cx, "it needs more than %d axes", MAX_RANK);
+    Shape shape = shape_with_rank(&x->shape, x->shape.rank + 1);
+    for (int i = 0; i <= axis; i++) shape.dims[i] = i < axis ? x->shape.dims[i] : 1;
+    return build_reshape(im->b, x, shape);
+}
+
+CONVERTER(expand_dims) {
+    Value *x = operand(im, 0);
+    if (open_axis_count(im, 0) > 1)
+        x = with_unit_axis(im, x, operand_axis(im, 1, x->shape.rank + 1));
+    set_result(im, 0, x);
 }
 
 CONVERTER(transpose) {
@@ -14,23 +40,23 @@ CONVERTER(transpose) {
     set_result(im, 0, build_permute(im->b, x, perm));
 }
 
-static void broadcast_to_result(Importer *im, Value *x) {
-    set_result(im, 0,
-               BUILD(im->b, OP_BROADCAST, ATTRIBUTES(.shape = declared_result(im, 0).shape), x));
+static void broadcast_to_result(Importer *im, Value *x, Shape shape) {
+    set_result(im, 0, BUILD(im->b, OP_BROADCAST, ATTRIBUTES(.shape = shape), x));
 }
 
 CONVERTER(broadcast) {
-    broadcast_to_result(im, operand(im, 0));
+    broadcast_to_result(im, operand(im, 0), result_shape(im, 1));
 }
 
 CONVERTER(fill) {
-    broadcast_to_result(im, operand(im, 1));
+    broadcast_to_result(im, operand(im, 1), result_shape(im, 0));
 }
 
 // TFLite Micro writes the code 0, whatever the zero point.
 CONVERTER(zeros_like) {
     Tensor result = declared_result(im, 0);
-    broadcast_to_result(im, build_constant(im->graph, result.type, (Shape){0}, result.quant, NULL));
+    broadcast_to_result(im, build_constant(im->graph, result.type, (Shape){0}, result.quant, NULL),
+                        stored_operand(im, 0)->shape);
 }
 
 static void set_result_to_sizes(Importer *im, const Shape *shape) {
@@ -43,42 +69,54 @@ CONVERTER(shape) {
 }
 
 CONVERTER(broadcast_args) {
-    Shape a = {0}, b = {0}, joint;
-    a.rank = operand_ints(im, 0, a.dims, MAX_RANK);
-    b.rank = operand_ints(im, 1, b.dims, MAX_RANK);
+    Shape a = operand_shape(im, 0), b = operand_shape(im, 1), joint;
     if (!shape_broadcast(&a, &b, &joint)) fail(im->cx, "its shapes do not broadcast");
     set_result_to_sizes(im, &joint);
 }
 
 CONVERTER(tile) {
     Value *x = operand(im, 0);
-    Shape result = declared_result(im, 0).shape;
-    if (result.rank != x->shape.rank) fail(im->cx, "its result must have the rank of its input");
-    for (int axis = 0; axis < result.rank; axis++) {
-        int copies = result.dims[axis] / x->shape.dims[axis];
+    int multiples[MAX_RANK];
+    operand_exact_ints(im, 1, multiples, x->shape.rank);
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        int copies = multiples[axis];
         if (copies == 1) continue;
         Shape tiled = x->shape;
         int outer = shape_product(&tiled, 0, axis), inner = shape_product(&tiled, axis, tiled.rank);
         x = BUILD(im->b, OP_BROADCAST, ATTRIBUTES(.shape = SHAPE(outer, copies, inner)),
                   build_reshape(im->b, x, SHAPE(outer, 1, inner)));
-        tiled.dims[axis] = result.dims[axis];
+        tiled.dims[axis] *= copies;
         x = build_reshape(im->b, x, tiled);
     }
     set_result(im, 0, x);
 }
 
+static bool is_empty_operand(const Importer *im, int index) {
+    int64_t tensor = flat_int_at(im->inputs, index);
+    return tensor >= 0 && tensor < im->tensors.count && im->values[tensor] == &im->nothing;
+}
+
+// A loop adds to its list of results at each step. That stays one flat concatenation.
+static void add_part(Importer *im, Values *parts, Value *part, int axis) {
+    const Node *list = im->step ? made_by(part, OP_CONCAT) : NULL;
+    if (list && list->attributes.axis == axis)
+        for (int i = 0; i < list->inputs.count; i++)
+            VEC_PUSH(im->file->scratch, parts, node_input(list, i));
+    else
+        VEC_PUSH(im->file->scratch, parts, part);
+}
+
 static Value *join(Importer *im, int axis_option, bool on_new_axis) {
     Tensor result = declared_result(im, 0);
     int axis = positive_axis(im, option_int(im, axis_option, 0), result.shape.rank);
-    Shape packed = result.shape;
-    packed.dims[axis] = 1;
-    Value **parts = NEW_ARRAY(im->file->scratch, Value *, im->inputs.count);
+    Values parts = {0};
     for (int i = 0; i < im->inputs.count; i++) {
-        parts[i] = operand_encoded_as(im, i, result);
-        if (on_new_axis) parts[i] = build_reshape(im->b, parts[i], packed);
+        if (is_empty_operand(im, i)) continue;
+        Value *part = operand_encoded_as(im, i, result);
+        add_part(im, &parts, on_new_axis ? with_unit_axis(im, part, axis) : part, axis);
     }
     return node_result(
-        build_node(im->b, OP_CONCAT, ATTRIBUTES(.axis = axis), parts, im->inputs.count));
+        build_node(im->b, OP_CONCAT, ATTRIBUTES(.axis = axis), parts.items, parts.count));
 }
 
 CONVERTER(concatenation) {

@@ -1,11 +1,45 @@
 // Operators that take a part of a tensor.
 #include "import/tflite/importer.h"
+#include "ir/query.h"
+
+// Where a loop takes a run of its list of results, it takes those parts. Otherwise null.
+static Value *listed_parts(Importer *im, const Value *x, const Attributes *slice) {
+    const Node *list = im->step ? made_by(x, OP_CONCAT) : NULL;
+    if (!list) return NULL;
+    int axis = list->attributes.axis, begin = slice->begin[axis];
+    Shape run = x->shape;
+    run.dims[axis] = slice->shape.dims[axis];
+    if (!shape_equal(&run, &slice->shape)) return NULL;
+    Values parts = {0};
+    for (int i = 0; i < list->inputs.count; i++) {
+        Value *part = node_input(list, i);
+        int from = MAX(begin, 0), to = MIN(begin + run.dims[axis], part->shape.dims[axis]);
+        if (from < to)
+            VEC_PUSH(im->file->scratch, &parts, build_slice(im->b, part, axis, from, to - from));
+        begin -= part->shape.dims[axis];
+    }
+    return node_result(build_node(im->b, OP_CONCAT, list->attributes, parts.items, parts.count));
+}
 
 CONVERTER(slice) {
     Value *x = operand(im, 0);
-    Attributes a = ATTRIBUTES(.shape = declared_result(im, 0).shape);
+    Attributes a = ATTRIBUTES(.shape = x->shape);
     operand_exact_ints(im, 1, a.begin, x->shape.rank);
-    set_result(im, 0, BUILD(im->b, OP_SLICE, a, x));
+    operand_exact_ints(im, 2, a.shape.dims, x->shape.rank);
+    bool is_empty = false;
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        int begin = a.begin[axis], size = x->shape.dims[axis], *count = &a.shape.dims[axis];
+        if (begin < 0 || begin > size || *count < -1 || *count > size - begin)
+            fail(im->cx, "it must lie within its input");
+        if (*count == -1) *count = size - begin;
+        is_empty |= !*count;
+    }
+    if (is_empty && open_axis_count(im, 0)) {
+        im->values[flat_int_at(im->outputs, 0)] = &im->nothing;
+        return;
+    }
+    Value *parts = listed_parts(im, x, &a);
+    set_result(im, 0, parts ? parts : BUILD(im->b, OP_SLICE, a, x));
 }
 
 enum { BEGIN_MASK, END_MASK, ELLIPSIS_MASK, NEW_AXIS_MASK, SHRINK_MASK, END_IS_OFFSET };
@@ -69,12 +103,14 @@ CONVERTER(reverse) {
     set_result(im, 0, BUILD(im->b, OP_SLICE, a, x));
 }
 
-// The size of each part follows from its declared shape.
-static void split(Importer *im, Value *x, int axis) {
-    int per_index = value_elements(x) / x->shape.dims[axis];
+// With no sizes, the parts are equal. A size of -1 takes what the others leave.
+static void split(Importer *im, Value *x, int axis, const int *sizes) {
+    int64_t spare = x->shape.dims[axis];
+    for (int i = 0; sizes && i < im->outputs.count; i++) spare -= MAX(sizes[i], 0);
     for (int i = 0, begin = 0; i < im->outputs.count; i++) {
-        Shape part = declared_result(im, i).shape;
-        int count = shape_elements(&part) / per_index;
+        int count = !sizes         ? (int)spare / im->outputs.count
+                    : sizes[i] < 0 ? (int)MAX(spare, 0)
+                                   : sizes[i];
         set_result(im, i, build_slice(im->b, x, axis, begin, count));
         begin += count;
     }
@@ -82,18 +118,20 @@ static void split(Importer *im, Value *x, int axis) {
 
 CONVERTER(split) {
     Value *x = operand(im, 1);
-    split(im, x, operand_axis(im, 0, x->shape.rank));
+    split(im, x, operand_axis(im, 0, x->shape.rank), NULL);
 }
 
 CONVERTER(split_v) {
     Value *x = operand(im, 0);
-    split(im, x, operand_axis(im, 2, x->shape.rank));
+    int *sizes = NEW_ARRAY(im->file->scratch, int, im->outputs.count);
+    operand_exact_ints(im, 1, sizes, im->outputs.count);
+    split(im, x, operand_axis(im, 2, x->shape.rank), sizes);
 }
 
 CONVERTER(unpack) {
     enum { AXIS = 1 };
     Value *x = operand(im, 0);
-    split(im, x, positive_axis(im, option_int(im, AXIS, 0), x->shape.rank));
+    split(im, x, positive_axis(im, option_int(im, AXIS, 0), x->shape.rank), NULL);
 }
 
 // A table of integers may stand for a float one.

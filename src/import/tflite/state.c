@@ -2,6 +2,7 @@
 #include "import/tflite/importer.h"
 
 TfliteState *state_named(Importer *im, const char *name) {
+    if (im->step) fail(im->cx, "a loop cannot use a variable");
     TfliteState *state = map_get(&im->state_named, name);
     if (state) return state;
     state = NEW(im->file->scratch, TfliteState);
@@ -47,7 +48,7 @@ void set_initial_state(TfliteFile *file, Graph *graph) {
 
 CONVERTER(call_once) {
     enum { SUBGRAPH };
-    if (im->initialising) fail(im->cx, "it cannot be nested");
+    if (im->initialising || im->step) fail(im->cx, "it cannot be nested");
     Importer *setup = tflite_open_subgraph(im->file, graph_new(im->graph->pool, "setup"),
                                            option_int(im, SUBGRAPH, 0));
     const char *key = pool_format(im->file->scratch, "subgraph %d", setup->subgraph);

@@ -28,7 +28,12 @@ Importer *tflite_open_subgraph(TfliteFile *file, Graph *graph, int64_t index) {
     im->state_of = NEW_ARRAY(scratch, TfliteState *, im->tensors.count);
     im->b = NEW(scratch, Builder);
     im->b->graph = graph;
+    im->known = pool_copy(scratch, &(Known){scratch, graph}, sizeof(Known));
     return im;
+}
+
+FlatVector subgraph_vector(const Importer *im, int field) {
+    return flat_vector(subgraph_table(im->file, im->subgraph), field, FLAT_I32);
 }
 
 void tflite_remark(Importer *im, const char *text) {

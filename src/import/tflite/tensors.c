@@ -159,6 +159,7 @@ static Value *read_constant(Importer *im, int64_t tensor) {
 
 Value *tensor_value(Importer *im, int64_t tensor) {
     bool is_variable = flat_int(tensor_table(im, tensor), TENSOR_IS_VARIABLE, FLAT_U8, 0);
+    if (im->values[tensor] == &im->nothing) fail(im->cx, "it reads an empty tensor");
     if (im->values[tensor]) return im->values[tensor];
     if (!is_variable) return im->values[tensor] = read_constant(im, tensor);
     const char *name = pool_format(im->file->scratch, "variable_%d_%d", im->subgraph, (int)tensor);

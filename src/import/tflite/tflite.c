@@ -81,13 +81,11 @@ static void import_signature(TfliteFile *file, FlatTable signature) {
     Graph *graph = program_add_method(file->program, *key ? key : "forward");
     Importer *im =
         tflite_open_subgraph(file, graph, flat_int(signature, SIGNATURE_SUBGRAPH, FLAT_U32, 0));
-    FlatTable subgraph =
-        flat_table_at(flat_vector(file->root, MODEL_SUBGRAPHS, FLAT_OFFSET), im->subgraph);
-    add_ports(im, flat_vector(subgraph, SUBGRAPH_INPUTS, FLAT_I32),
+    add_ports(im, subgraph_vector(im, SUBGRAPH_INPUTS),
               flat_vector(signature, SIGNATURE_INPUTS, FLAT_OFFSET), "input", add_input);
     tflite_convert_operators(im);
     if (file->unsupported.kinds.count) return;
-    add_ports(im, flat_vector(subgraph, SUBGRAPH_OUTPUTS, FLAT_I32),
+    add_ports(im, subgraph_vector(im, SUBGRAPH_OUTPUTS),
               flat_vector(signature, SIGNATURE_OUTPUTS, FLAT_OFFSET), "output", add_output);
     add_state_outputs(im);
     if (!graph->outputs.count) fail(im->cx, "the model has no output; convert it again");

@@ -1,7 +1,7 @@
 // Pointwise operators of several operands, any of which may be a plain number.
 #include <string.h>
 
-#include "import/division.h"
+#include "import/composites.h"
 #include "import/pt2/expressions.h"
 
 enum { SWAPPED = 1 << 8 }; // beside a Predicate

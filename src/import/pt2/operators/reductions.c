@@ -1,4 +1,5 @@
 // Reductions. The IR keeps reduced axes, so each result is reshaped to what the file declares.
+#include "import/composites.h"
 #include "import/pt2/expressions.h"
 
 // No axes means all of them.
@@ -162,27 +163,14 @@ static Value *lower_log_sum(Call *call) {
     return as_result(call, make_binary(call, OP_ADD, largest, log_sum));
 }
 
-// Combines each element with all before it, in steps that double.
-static Value *scanned(Call *call, Op op, Value *x, int axis) {
-    for (int step = 1, size = x->shape.dims[axis]; step < size; step *= 2) {
-        Value *earlier = build_slice(call->b, x, axis, 0, size - step);
-        Value *later = build_slice(call->b, x, axis, step, size - step);
-        Value *parts[] = {build_slice(call->b, x, axis, 0, step),
-                          make_binary(call, op, earlier, later)};
-        x = make_concat(call, (Values){parts, COUNT_OF(parts)}, axis);
-    }
-    return x;
-}
-
 static Value *lower_product(Call *call) {
     Value *x = arg_operand(call, "self", call->result.type);
     if (!arg_json(call, "dim") || !x->shape.rank)
         x = build_reshape(call->b, x, SHAPE(value_elements(x)));
     int axis = arg_axis(call, "dim", 0, x->shape.rank);
-    x = scanned(call, OP_MUL, x, axis);
     bool is_running = call->variant;
-    return as_result(call,
-                     is_running ? x : build_slice(call->b, x, axis, x->shape.dims[axis] - 1, 1));
+    return as_result(call, is_running ? build_scan(call->b, OP_MUL, x, axis)
+                                      : build_product(call->b, x, axis));
 }
 
 // A product with a triangle is one layer, but is quantised, which integers must not be.
@@ -190,7 +178,7 @@ static Value *lower_cumsum(Call *call) {
     Value *x = arg_operand(call, "self", call->result.type);
     if (!x->shape.rank) return x;
     int axis = arg_axis(call, "dim", 0, x->shape.rank), size = x->shape.dims[axis];
-    if (x->type != F32) return scanned(call, OP_ADD, x, axis);
+    if (x->type != F32) return build_scan(call->b, OP_ADD, x, axis);
     if (size > 4096) refuse(call, "its axis is longer than 4096");
     Value *triangle = make_cast(call, make_band(call, &SHAPE(size, size), -size, 0), F32);
     return make_mixed_axis(call, x, axis, size, constant_data(call, triangle));

@@ -1,4 +1,4 @@
-#include "import/division.h"
+#include "import/composites.h"
 
 Value *build_floor_quotient(const Builder *b, Value *x, Value *y) {
     Value *quotient = BUILD(b, OP_DIV, ATTRIBUTES(), x, y);
@@ -12,4 +12,19 @@ Value *build_floor_quotient(const Builder *b, Value *x, Value *y) {
                            build_filled(b->graph, I32, (Shape){0}, 0));
     return BUILD(b, OP_SUB, ATTRIBUTES(), quotient,
                  build_convert(b, is_over, I32, (Quant){0}, ROUND_NEAREST));
+}
+
+Value *build_scan(const Builder *b, Op op, Value *x, int axis) {
+    for (int step = 1, size = x->shape.dims[axis]; step < size; step *= 2) {
+        Value *done = build_slice(b, x, axis, 0, step);
+        Value *earlier = build_slice(b, x, axis, 0, size - step);
+        Value *later = build_slice(b, x, axis, step, size - step);
+        x = BUILD(b, OP_CONCAT, ATTRIBUTES(.axis = axis), done,
+                  BUILD(b, op, ATTRIBUTES(), earlier, later));
+    }
+    return x;
+}
+
+Value *build_product(const Builder *b, Value *x, int axis) {
+    return build_slice(b, build_scan(b, OP_MUL, x, axis), axis, x->shape.dims[axis] - 1, 1);
 }
