@@ -1,4 +1,4 @@
-// One ATen node on its way into the IR: its arguments, and the tables of functions that lower it.
+// One ATen node on its way into the IR: its arguments, and the tables of functions that import it.
 #pragma once
 
 #include "import/pt2/importer.h"
@@ -16,7 +16,7 @@ typedef enum {
 typedef struct {
     const char *names; // with spaces between, each with its overload unless that is "default"
     // Gives the next result, after any that it passed to add_result(), or null for no more.
-    Value *(*lower)(Call *call);
+    Value *(*import)(Call *call);
     int variant; // for a function that serves several rows
     Aliasing aliasing;
 } Operator;

@@ -59,7 +59,7 @@ Value *make_strided_slice(Call *call, Value *x, int axis, int begin, int step, i
 Value *make_repeated(Call *call, Value *x, int axis, int size, bool each_element);
 
 // operators/einsum.c
-Value *lower_einsum(Call *call);
+Value *import_einsum(Call *call);
 
 // operators/indexing.c
 Value *make_selection(Call *call, Value *x, int axis, const int32_t *positions, int count);

@@ -1,4 +1,4 @@
-// Walks a graph's nodes, lowers each by its row in the tables, and binds the results to their
+// Walks a graph's nodes, imports each by its row in the tables, and binds the results to their
 // names.
 #include <stdio.h>
 #include <string.h>
@@ -191,7 +191,7 @@ static void check_results(Call *call) {
 }
 
 // False if the operator refused the node.
-static bool try_lowering(Call *call, const Operator *row) {
+static bool try_row(Call *call, const Operator *row) {
     Guard guard;
     if (CATCH(call->cx, &guard)) {
         if (!call->refusal) fail_again(call->cx);
@@ -200,7 +200,7 @@ static bool try_lowering(Call *call, const Operator *row) {
     }
     if (call->result.problem) refuse(call, call->result.problem);
     call->variant = row->variant;
-    Value *last = row->lower(call);
+    Value *last = row->import(call);
     if (last) add_result(call, last);
     check_results(call);
     guard_leave(call->cx);
@@ -226,8 +226,8 @@ static const char *known_remedy(const char *name) {
 }
 
 // Null unless the node has results that it could not give.
-static Gap *lower(Call *call, const Target *target) {
-    if (target->row && try_lowering(call, target->row)) {
+static Gap *translate(Call *call, const Target *target) {
+    if (target->row && try_row(call, target->row)) {
         if (call->forwarded.count || call->results.count == call->outputs.count) return NULL;
         return leave_gap(call, target,
                          call->refusal ? call->refusal : "only its first result can be used");
@@ -295,7 +295,7 @@ static void import_node(Scope *scope, json_t *json) {
     builder.origin = read_origin(&call, name);
 
     subject_push(call.cx, layer_name(&call));
-    Gap *gap = lower(&call, &target);
+    Gap *gap = translate(&call, &target);
     if (target.in_place && call.results.count == 1 && !call.result.problem &&
         (!gap || shape_equal(&call.result.shape, &arg_slot(&call, "self")->info.shape))) {
         bind_in_place(&call, &target);

@@ -99,7 +99,7 @@ static Rescales read_rescales(Call *call) {
     return (Rescales){items, shifts.count};
 }
 
-static Value *lower_add(Call *call) {
+static Value *import_add(Call *call) {
     static const char *const roles[] = {"self", "other", "output"};
     Rescale *items = NEW_ARRAY(call->b->graph->pool, Rescale, 3);
     for (int i = 0; i < 3; i++)
@@ -112,24 +112,24 @@ static Value *lower_add(Call *call) {
 }
 
 // The variant is the operator. A matrix product's right operand is stored transposed.
-static Value *lower_product(Call *call) {
+static Value *import_product(Call *call) {
     Value *x = operand(call, "self"), *other = operand(call, "other");
     Attributes a = ATTRIBUTES(.transposed = call->variant == OP_MATMUL);
     return requantised(call, BUILD(call->b, call->variant, a, x, other), read_rescales(call));
 }
 
-static Value *lower_extreme(Call *call) {
+static Value *import_extreme(Call *call) {
     Value *x = arg_codes(call, "self");
     return make_binary(call, call->variant, x, arg_codes(call, "other"));
 }
 
-static Value *lower_clamp(Call *call) {
+static Value *import_clamp(Call *call) {
     if (arg_is_tensor(call, "min") || arg_is_tensor(call, "max"))
         refuse(call, "its limits are tensors");
     return clamped(call, BUILD(call->b, OP_CLAMP, ATTRIBUTES(), arg_codes(call, "self")));
 }
 
-static Value *lower_table(Call *call) {
+static Value *import_table(Call *call) {
     Value *table = relabelled(call, arg_codes(call, "table"), result_encoding(call));
     return looked_up(call, arg_codes(call, "self"), table);
 }
@@ -139,7 +139,7 @@ float softmax_scale(double multiplier, double shift) {
     return scale < 64 ? (float)scale : 0;
 }
 
-static Value *lower_softmax(Call *call) {
+static Value *import_softmax(Call *call) {
     Value *x = arg_codes(call, "self");
     float scale =
         softmax_scale(arg_real(call, "self_multiplier", 0), arg_real(call, "self_shift", 0));
@@ -165,7 +165,7 @@ static bool counts_as_channels_last(const TensorInfo *info) {
 }
 
 // The amounts are for four axes, in their order in memory.
-static Value *lower_pad(Call *call) {
+static Value *import_pad(Call *call) {
     static const int place_in_memory[] = {0, 3, 1, 2};
     Value *x = arg_codes(call, "self");
     Ints before = arg_ints(call, "before"), after = arg_ints(call, "after");
@@ -180,7 +180,7 @@ static Value *lower_pad(Call *call) {
     return padded(call, x, a);
 }
 
-static Value *lower_portable_pad(Call *call) {
+static Value *import_portable_pad(Call *call) {
     Value *x = arg_codes(call, "self");
     Ints amounts = arg_ints(call, "pad");
     require(call, amounts.count <= 2 * x->shape.rank, "pairs of amounts");
@@ -219,7 +219,7 @@ static Value *bias_from_sums(Call *call, const Value *weights, int zero_point) {
     return bias;
 }
 
-static Value *lower_linear(Call *call) {
+static Value *import_linear(Call *call) {
     Value *x = operand(call, "self"), *weights = read_weights(call, 2, NULL);
     if (arg_int(call, "weight_offset", 0)) refuse(call, "its weights have a zero point");
     Value *bias = arg_json(call, "kernel_sum") ? bias_from_sums(call, weights, x->quant.zero_point)
@@ -262,12 +262,12 @@ static Value *image_operand(Call *call) {
     return x;
 }
 
-static Value *lower_nchw(Call *call) {
+static Value *import_nchw(Call *call) {
     return make_channels_first(call, slide_window(call, make_image(call, image_operand(call), 2)),
                                2);
 }
 
-static Value *lower_nhwc(Call *call) {
+static Value *import_nhwc(Call *call) {
     Value *x = image_operand(call);
     call->result.shape = shape_permuted(&call->result.shape, (int[]){0, 3, 1, 2});
     return slide_window(call, x);
@@ -275,24 +275,24 @@ static Value *lower_nhwc(Call *call) {
 
 #define PREFIX "cortex_m.quantized_"
 const Operator cortex_m_operators[] = {
-    {PREFIX "add", lower_add},
-    {PREFIX "mul", lower_product, OP_MUL},
-    {PREFIX "batch_matmul", lower_product, OP_MATMUL},
-    {PREFIX "activation", lower_table},
-    {PREFIX "linear", lower_linear},
-    {PREFIX "conv2d " PREFIX "depthwise_conv2d", lower_nchw, OP_CONV},
-    {PREFIX "conv2d_nhwc " PREFIX "depthwise_conv2d_nhwc", lower_nhwc, OP_CONV},
-    {PREFIX "transpose_conv2d", lower_nchw, OP_CONV_TRANSPOSE},
-    {PREFIX "transpose_conv2d_nhwc", lower_nhwc, OP_CONV_TRANSPOSE},
-    {PREFIX "avg_pool2d", lower_nchw, OP_AVERAGE_POOL},
-    {PREFIX "avg_pool2d_nhwc", lower_nhwc, OP_AVERAGE_POOL},
-    {PREFIX "max_pool2d", lower_nchw, OP_MAX_POOL},
-    {PREFIX "max_pool2d_nhwc", lower_nhwc, OP_MAX_POOL},
-    {"cortex_m.minimum", lower_extreme, OP_MINIMUM},
-    {"cortex_m.maximum", lower_extreme, OP_MAXIMUM},
-    {"cortex_m.softmax", lower_softmax},
-    {"cortex_m.pad", lower_pad},
-    {"cortex_m.clamp", lower_clamp},
-    {"cortex_m.constant_pad_nd", lower_portable_pad},
+    {PREFIX "add", import_add},
+    {PREFIX "mul", import_product, OP_MUL},
+    {PREFIX "batch_matmul", import_product, OP_MATMUL},
+    {PREFIX "activation", import_table},
+    {PREFIX "linear", import_linear},
+    {PREFIX "conv2d " PREFIX "depthwise_conv2d", import_nchw, OP_CONV},
+    {PREFIX "conv2d_nhwc " PREFIX "depthwise_conv2d_nhwc", import_nhwc, OP_CONV},
+    {PREFIX "transpose_conv2d", import_nchw, OP_CONV_TRANSPOSE},
+    {PREFIX "transpose_conv2d_nhwc", import_nhwc, OP_CONV_TRANSPOSE},
+    {PREFIX "avg_pool2d", import_nchw, OP_AVERAGE_POOL},
+    {PREFIX "avg_pool2d_nhwc", import_nhwc, OP_AVERAGE_POOL},
+    {PREFIX "max_pool2d", import_nchw, OP_MAX_POOL},
+    {PREFIX "max_pool2d_nhwc", import_nhwc, OP_MAX_POOL},
+    {"cortex_m.minimum", import_extreme, OP_MINIMUM},
+    {"cortex_m.maximum", import_extreme, OP_MAXIMUM},
+    {"cortex_m.softmax", import_softmax},
+    {"cortex_m.pad", import_pad},
+    {"cortex_m.clamp", import_clamp},
+    {"cortex_m.constant_pad_nd", import_portable_pad},
     {0},
 };

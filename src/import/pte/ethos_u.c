@@ -178,7 +178,7 @@ static void add_delegate_output(Call *call, Node *node, const char *name) {
     add_result(call, build_permute(call->b, y, back));
 }
 
-static Value *lower_delegate(Call *call) {
+static Value *import_delegate(Call *call) {
     Graph *graph = call->b->graph;
     Values inputs = delegate_inputs(call);
     NpuRegion *region = NEW(graph->pool, NpuRegion);
@@ -198,4 +198,4 @@ static Value *lower_delegate(Call *call) {
     return NULL;
 }
 
-const Operator delegate_operators[] = {{"EthosUBackend", lower_delegate}, {0}};
+const Operator delegate_operators[] = {{"EthosUBackend", import_delegate}, {0}};

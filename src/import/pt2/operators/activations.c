@@ -15,45 +15,45 @@ static Value *with_alpha(Call *call, Function function, Value *x, double alpha) 
     return BUILD(call->b, OP_FUNCTION, ATTRIBUTES(.function = function, .alpha = (float)alpha), x);
 }
 
-static Value *lower_function(Call *call) {
+static Value *import_function(Call *call) {
     return make_function(call, call->variant, arg_float(call, "self"));
 }
 
-static Value *lower_rounding(Call *call) {
+static Value *import_rounding(Call *call) {
     Value *x = arg_tensor(call, "self");
     return x->type == F32 ? make_function(call, call->variant, x) : x;
 }
 
-static Value *lower_sign(Call *call) {
+static Value *import_sign(Call *call) {
     Value *x = arg_tensor(call, "self");
     return x->type == F32 ? make_function(call, FN_SIGN, x) : make_clamp(call, x, -1, 1);
 }
 
-static Value *lower_trunc(Call *call) {
+static Value *import_trunc(Call *call) {
     return make_truncated(call, arg_float(call, "self"));
 }
 
-static Value *lower_neg(Call *call) {
+static Value *import_neg(Call *call) {
     return make_negated(call, arg_tensor(call, "self"));
 }
 
-static Value *lower_abs(Call *call) {
+static Value *import_abs(Call *call) {
     Value *x = arg_tensor(call, "self");
     if (x->type == F32) return make_function(call, FN_ABS, x);
     return make_binary(call, OP_MAXIMUM, x, make_negated(call, x));
 }
 
-static Value *lower_relu(Call *call) {
+static Value *import_relu(Call *call) {
     return make_clamp(call, arg_tensor(call, "self"), 0,
                       call->variant ? (double)call->variant : INFINITY);
 }
 
-static Value *lower_hardtanh(Call *call) {
+static Value *import_hardtanh(Call *call) {
     return make_clamp(call, arg_tensor(call, "self"), arg_real(call, "min_val", -1),
                       arg_real(call, "max_val", 1));
 }
 
-static Value *lower_clamp(Call *call) {
+static Value *import_clamp(Call *call) {
     Type type = call->result.type;
     Value *x = arg_operand(call, "self", type);
     if (!arg_is_tensor(call, "min") && !arg_is_tensor(call, "max"))
@@ -64,25 +64,25 @@ static Value *lower_clamp(Call *call) {
     return x;
 }
 
-static Value *lower_leaky_relu(Call *call) {
+static Value *import_leaky_relu(Call *call) {
     return with_alpha(call, FN_LEAKY_RELU, arg_float(call, "self"),
                       arg_real(call, "negative_slope", 0.01));
 }
 
-static Value *lower_rrelu(Call *call) {
+static Value *import_rrelu(Call *call) {
     if (arg_flag(call, "training", false)) fail_training_mode(call);
     double slope = (arg_real(call, "lower", 1.0 / 8) + arg_real(call, "upper", 1.0 / 3)) / 2;
     return with_alpha(call, FN_LEAKY_RELU, arg_float(call, "self"), slope);
 }
 
-static Value *lower_prelu(Call *call) {
+static Value *import_prelu(Call *call) {
     Value *x = arg_float(call, "self"), *slopes = arg_float(call, "weight");
     Shape shape = shape_with_rank(&(Shape){0}, x->shape.rank);
     if (x->shape.rank >= 2) shape.dims[1] = value_elements(slopes);
     return make_binary(call, OP_PRELU, x, build_reshape(call->b, slopes, shape));
 }
 
-static Value *lower_gelu(Call *call) {
+static Value *import_gelu(Call *call) {
     bool exact = !strcmp(arg_text(call, "approximate", "none"), "none");
     return make_function(call, exact ? FN_GELU : FN_GELU_TANH, arg_float(call, "self"));
 }
@@ -93,16 +93,16 @@ static Value *general_elu(Call *call, double alpha, double scale, double input_s
     return scaled(call, with_alpha(call, FN_ELU, x, alpha * input_scale), scale / input_scale);
 }
 
-static Value *lower_elu(Call *call) {
+static Value *import_elu(Call *call) {
     return general_elu(call, arg_real(call, "alpha", 1), arg_real(call, "scale", 1),
                        arg_real(call, "input_scale", 1));
 }
 
-static Value *lower_selu(Call *call) {
+static Value *import_selu(Call *call) {
     return general_elu(call, SELU_ALPHA, SELU_SCALE, 1);
 }
 
-static Value *lower_celu(Call *call) {
+static Value *import_celu(Call *call) {
     double alpha = arg_real(call, "alpha", 1);
     return general_elu(call, alpha, 1, 1 / alpha);
 }
@@ -112,7 +112,7 @@ static Value *where_above(Call *call, Value *x, double limit, Value *above, Valu
     return make_where(call, is_above, above, otherwise);
 }
 
-static Value *lower_softplus(Call *call) {
+static Value *import_softplus(Call *call) {
     double beta = arg_real(call, "beta", 1), threshold = arg_real(call, "threshold", 20);
     Value *x = scaled(call, arg_float(call, "self"), beta);
     Value *y = make_function(call, FN_SOFTPLUS, x);
@@ -121,29 +121,29 @@ static Value *lower_softplus(Call *call) {
     return scaled(call, y, 1 / beta);
 }
 
-static Value *lower_log_sigmoid(Call *call) {
+static Value *import_log_sigmoid(Call *call) {
     Value *negated = make_negated(call, arg_float(call, "self"));
     return make_negated(call, make_function(call, FN_SOFTPLUS, negated));
 }
 
-static Value *lower_threshold(Call *call) {
+static Value *import_threshold(Call *call) {
     Value *x = arg_float(call, "self");
     return where_above(call, x, arg_real(call, "threshold", 0), x, arg_operand(call, "value", F32));
 }
 
-static Value *lower_hardshrink(Call *call) {
+static Value *import_hardshrink(Call *call) {
     Value *x = arg_float(call, "self");
     return where_above(call, make_function(call, FN_ABS, x), arg_real(call, "lambd", 0.5), x,
                        make_scalar(call, F32, 0));
 }
 
-static Value *lower_softshrink(Call *call) {
+static Value *import_softshrink(Call *call) {
     Value *x = arg_float(call, "self");
     double limit = arg_real(call, "lambd", 0.5);
     return make_binary(call, OP_SUB, x, make_clamp(call, x, -limit, limit));
 }
 
-static Value *lower_glu(Call *call) {
+static Value *import_glu(Call *call) {
     Value *x = arg_float(call, "self");
     int axis = arg_axis(call, "dim", -1, x->shape.rank), half = x->shape.dims[axis] / 2;
     Value *signal = build_slice(call->b, x, axis, 0, half);
@@ -164,11 +164,11 @@ static Value *raised(Call *call, double exponent) {
     return power ? power : make_scalar(call, base->type, 1);
 }
 
-static Value *lower_square(Call *call) {
+static Value *import_square(Call *call) {
     return raised(call, 2);
 }
 
-static Value *lower_pow(Call *call) {
+static Value *import_pow(Call *call) {
     Value *exponent = arg_operand(call, "exponent", F32);
     double number;
     if (is_scalar_constant(call, exponent, &number))
@@ -182,45 +182,45 @@ static Value *lower_pow(Call *call) {
     return call->result.type == F32 ? power : make_function(call, FN_ROUND, power);
 }
 
-static Value *lower_log_base(Call *call) {
+static Value *import_log_base(Call *call) {
     return scaled(call, make_function(call, FN_LOG, arg_float(call, "self")),
                   1 / log(call->variant));
 }
 
-static Value *lower_log1p(Call *call) {
+static Value *import_log1p(Call *call) {
     return make_function(call, FN_LOG, make_with_number(call, OP_ADD, arg_float(call, "self"), 1));
 }
 
-static Value *lower_expm1(Call *call) {
+static Value *import_expm1(Call *call) {
     return make_with_number(call, OP_SUB, make_function(call, FN_EXP, arg_float(call, "self")), 1);
 }
 
-static Value *lower_exp2(Call *call) {
+static Value *import_exp2(Call *call) {
     return make_function(call, FN_EXP, scaled(call, arg_float(call, "self"), M_LN2));
 }
 
-static Value *lower_tan(Call *call) {
+static Value *import_tan(Call *call) {
     Value *x = arg_float(call, "self"), *sine = make_function(call, FN_SIN, x);
     return make_binary(call, OP_DIV, sine, make_function(call, FN_COS, x));
 }
 
-static Value *lower_hyperbolic(Call *call) {
+static Value *import_hyperbolic(Call *call) {
     Value *x = arg_float(call, "self"), *rising = make_function(call, FN_EXP, x);
     Value *falling = make_function(call, FN_EXP, make_negated(call, x));
     return scaled(call, make_binary(call, call->variant, rising, falling), 0.5);
 }
 
-static Value *lower_erfc(Call *call) {
+static Value *import_erfc(Call *call) {
     Value *erf = make_function(call, FN_ERF, arg_float(call, "self"));
     return make_binary(call, OP_SUB, make_scalar(call, F32, 1), erf);
 }
 
-static Value *lower_frac(Call *call) {
+static Value *import_frac(Call *call) {
     Value *x = arg_float(call, "self");
     return make_binary(call, OP_SUB, x, make_truncated(call, x));
 }
 
-static Value *lower_logit(Call *call) {
+static Value *import_logit(Call *call) {
     Value *x = arg_float(call, "self");
     double margin = arg_real(call, "eps", -1);
     if (margin >= 0) x = make_clamp(call, x, margin, 1 - margin);
@@ -228,7 +228,7 @@ static Value *lower_logit(Call *call) {
     return make_function(call, FN_LOG, make_binary(call, OP_DIV, x, rest));
 }
 
-static Value *lower_nan_to_num(Call *call) {
+static Value *import_nan_to_num(Call *call) {
     Value *x = arg_float(call, "self");
     const char *names[] = {"neginf", "posinf"};
     for (int i = 0; i < COUNT_OF(names); i++) {
@@ -242,58 +242,58 @@ static Value *lower_nan_to_num(Call *call) {
 }
 
 const Operator activation_operators[] = {
-    {"abs absolute", lower_abs},
-    {"ceil", lower_rounding, FN_CEIL},
-    {"celu", lower_celu},
-    {"clamp clamp.Tensor clip clip.Tensor", lower_clamp},
-    {"clamp_min clamp_min.Tensor clamp_max clamp_max.Tensor", lower_clamp},
-    {"cos", lower_function, FN_COS},
-    {"cosh", lower_hyperbolic, OP_ADD},
-    {"elu", lower_elu},
-    {"erf", lower_function, FN_ERF},
-    {"erfc", lower_erfc},
-    {"exp", lower_function, FN_EXP},
-    {"exp2", lower_exp2},
-    {"expm1", lower_expm1},
-    {"floor", lower_rounding, FN_FLOOR},
-    {"frac", lower_frac},
-    {"gelu", lower_gelu},
-    {"glu", lower_glu},
-    {"hardshrink", lower_hardshrink},
-    {"hardsigmoid", lower_function, FN_HARDSIGMOID},
-    {"hardswish", lower_function, FN_HARDSWISH},
-    {"hardtanh", lower_hardtanh},
-    {"leaky_relu", lower_leaky_relu},
-    {"log", lower_function, FN_LOG},
-    {"log10", lower_log_base, 10},
-    {"log1p", lower_log1p},
-    {"log2", lower_log_base, 2},
-    {"log_sigmoid", lower_log_sigmoid},
-    {"logit", lower_logit},
-    {"mish", lower_function, FN_MISH},
-    {"nan_to_num", lower_nan_to_num},
-    {"neg negative", lower_neg},
-    {"pow.Tensor_Scalar pow.Tensor_Tensor pow.Scalar pow.Tensor", lower_pow},
-    {"prelu", lower_prelu},
-    {"reciprocal", lower_function, FN_RECIPROCAL},
-    {"relu", lower_relu},
-    {"relu6", lower_relu, 6},
-    {"round", lower_rounding, FN_ROUND},
-    {"rrelu", lower_rrelu},
-    {"rsqrt", lower_function, FN_RSQRT},
-    {"selu", lower_selu},
-    {"sigmoid special_expit", lower_function, FN_SIGMOID},
-    {"sign sgn", lower_sign},
-    {"silu", lower_function, FN_SILU},
-    {"sin", lower_function, FN_SIN},
-    {"sinh", lower_hyperbolic, OP_SUB},
-    {"softplus", lower_softplus},
-    {"softshrink", lower_softshrink},
-    {"sqrt", lower_function, FN_SQRT},
-    {"square", lower_square},
-    {"tan", lower_tan},
-    {"tanh", lower_function, FN_TANH},
-    {"threshold", lower_threshold},
-    {"trunc", lower_trunc},
+    {"abs absolute", import_abs},
+    {"ceil", import_rounding, FN_CEIL},
+    {"celu", import_celu},
+    {"clamp clamp.Tensor clip clip.Tensor", import_clamp},
+    {"clamp_min clamp_min.Tensor clamp_max clamp_max.Tensor", import_clamp},
+    {"cos", import_function, FN_COS},
+    {"cosh", import_hyperbolic, OP_ADD},
+    {"elu", import_elu},
+    {"erf", import_function, FN_ERF},
+    {"erfc", import_erfc},
+    {"exp", import_function, FN_EXP},
+    {"exp2", import_exp2},
+    {"expm1", import_expm1},
+    {"floor", import_rounding, FN_FLOOR},
+    {"frac", import_frac},
+    {"gelu", import_gelu},
+    {"glu", import_glu},
+    {"hardshrink", import_hardshrink},
+    {"hardsigmoid", import_function, FN_HARDSIGMOID},
+    {"hardswish", import_function, FN_HARDSWISH},
+    {"hardtanh", import_hardtanh},
+    {"leaky_relu", import_leaky_relu},
+    {"log", import_function, FN_LOG},
+    {"log10", import_log_base, 10},
+    {"log1p", import_log1p},
+    {"log2", import_log_base, 2},
+    {"log_sigmoid", import_log_sigmoid},
+    {"logit", import_logit},
+    {"mish", import_function, FN_MISH},
+    {"nan_to_num", import_nan_to_num},
+    {"neg negative", import_neg},
+    {"pow.Tensor_Scalar pow.Tensor_Tensor pow.Scalar pow.Tensor", import_pow},
+    {"prelu", import_prelu},
+    {"reciprocal", import_function, FN_RECIPROCAL},
+    {"relu", import_relu},
+    {"relu6", import_relu, 6},
+    {"round", import_rounding, FN_ROUND},
+    {"rrelu", import_rrelu},
+    {"rsqrt", import_function, FN_RSQRT},
+    {"selu", import_selu},
+    {"sigmoid special_expit", import_function, FN_SIGMOID},
+    {"sign sgn", import_sign},
+    {"silu", import_function, FN_SILU},
+    {"sin", import_function, FN_SIN},
+    {"sinh", import_hyperbolic, OP_SUB},
+    {"softplus", import_softplus},
+    {"softshrink", import_softshrink},
+    {"sqrt", import_function, FN_SQRT},
+    {"square", import_square},
+    {"tan", import_tan},
+    {"tanh", import_function, FN_TANH},
+    {"threshold", import_threshold},
+    {"trunc", import_trunc},
     {0},
 };

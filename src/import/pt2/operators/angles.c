@@ -32,17 +32,17 @@ static Value *direction(Call *call, Value *y, Value *x) {
     return mirrored(call, angle, 0, y, zero);
 }
 
-static Value *lower_atan2(Call *call) {
+static Value *import_atan2(Call *call) {
     Value *y = arg_float(call, "self");
     return direction(call, y, arg_float(call, "other"));
 }
 
-static Value *lower_atan(Call *call) {
+static Value *import_atan(Call *call) {
     return direction(call, arg_float(call, "self"), make_scalar(call, F32, 1));
 }
 
 // The variant says whether the input is a sine, or else a cosine.
-static Value *lower_arc(Call *call) {
+static Value *import_arc(Call *call) {
     Value *x = make_clamp(call, arg_float(call, "self"), -1, 1);
     Value *below = make_binary(call, OP_SUB, make_scalar(call, F32, 1), x);
     Value *above = make_with_number(call, OP_ADD, x, 1);
@@ -50,21 +50,21 @@ static Value *lower_arc(Call *call) {
     return call->variant ? direction(call, x, other) : direction(call, other, x);
 }
 
-static Value *lower_hypot(Call *call) {
+static Value *import_hypot(Call *call) {
     Value *x = make_power(call, arg_float(call, "self"), 2);
     Value *y = make_power(call, arg_float(call, "other"), 2);
     return make_function(call, FN_SQRT, make_binary(call, OP_ADD, x, y));
 }
 
 // The variant says whether the result is in degrees.
-static Value *lower_unit(Call *call) {
+static Value *import_unit(Call *call) {
     return make_with_number(call, OP_MUL, arg_float(call, "self"),
                             call->variant ? 180 / M_PI : M_PI / 180);
 }
 
 const Operator angle_operators[] = {
-    {"atan2 arctan2", lower_atan2},   {"atan arctan", lower_atan},
-    {"asin arcsin", lower_arc, true}, {"acos arccos", lower_arc, false},
-    {"hypot", lower_hypot},           {"rad2deg", lower_unit, true},
-    {"deg2rad", lower_unit, false},   {0},
+    {"atan2 arctan2", import_atan2},   {"atan arctan", import_atan},
+    {"asin arcsin", import_arc, true}, {"acos arccos", import_arc, false},
+    {"hypot", import_hypot},           {"rad2deg", import_unit, true},
+    {"deg2rad", import_unit, false},   {0},
 };

@@ -14,22 +14,22 @@ static Value *times_alpha(Call *call, const char *name) {
     return make_with_number(call, OP_MUL, operand(call, name), arg_real(call, "alpha", 1));
 }
 
-static Value *lower_add(Call *call) {
+static Value *import_add(Call *call) {
     Value *x = operand(call, "self"), *y = times_alpha(call, "other");
     return x->type == BOOL ? make_binary(call, OP_MAXIMUM, x, y) : make_sum_or_mask(call, x, y);
 }
 
-static Value *lower_sub(Call *call) {
+static Value *import_sub(Call *call) {
     Value *x = operand(call, "self");
     return make_binary(call, OP_SUB, x, times_alpha(call, "other"));
 }
 
-static Value *lower_rsub(Call *call) {
+static Value *import_rsub(Call *call) {
     Value *x = operand(call, "other");
     return make_binary(call, OP_SUB, x, times_alpha(call, "self"));
 }
 
-static Value *lower_binary(Call *call) {
+static Value *import_binary(Call *call) {
     Value *x = operand(call, "self");
     Op op = call->variant == OP_MUL && x->type == BOOL ? OP_MINIMUM : call->variant;
     return make_binary(call, op, x, operand(call, "other"));
@@ -43,29 +43,29 @@ static Value *quotient(Call *call, const char *rounding) {
     return type == F32 && !strcmp(rounding, "trunc") ? make_truncated(call, ratio) : ratio;
 }
 
-static Value *lower_div(Call *call) {
+static Value *import_div(Call *call) {
     return quotient(call, arg_text(call, "rounding_mode", ""));
 }
 
-static Value *lower_floor_divide(Call *call) {
+static Value *import_floor_divide(Call *call) {
     return quotient(call, "floor");
 }
 
-static Value *lower_remainder(Call *call) {
+static Value *import_remainder(Call *call) {
     Value *whole =
         make_cast(call, quotient(call, call->variant ? "trunc" : "floor"), call->result.type);
     Value *multiple = make_binary(call, OP_MUL, whole, operand(call, "other"));
     return make_binary(call, OP_SUB, operand(call, "self"), multiple);
 }
 
-static Value *lower_add_product(Call *call) {
+static Value *import_add_product(Call *call) {
     Value *x = operand(call, "tensor1");
     Value *product = make_binary(call, call->variant, x, operand(call, "tensor2"));
     product = make_with_number(call, OP_MUL, product, arg_real(call, "value", 1));
     return make_binary(call, OP_ADD, operand(call, "self"), product);
 }
 
-static Value *lower_lerp(Call *call) {
+static Value *import_lerp(Call *call) {
     Value *start = operand(call, "self");
     Value *span = make_binary(call, OP_SUB, operand(call, "end"), start);
     return make_binary(call, OP_ADD, start,
@@ -85,14 +85,14 @@ static Type comparison_type(Call *call) {
     return fits ? own : F32;
 }
 
-static Value *lower_compare(Call *call) {
+static Value *import_compare(Call *call) {
     Type type = comparison_type(call);
     Value *x = arg_operand(call, "self", type), *y = arg_operand(call, "other", type);
     bool swapped = call->variant & SWAPPED;
     return make_compare(call, call->variant & ~SWAPPED, swapped ? y : x, swapped ? x : y);
 }
 
-static Value *lower_logical(Call *call) {
+static Value *import_logical(Call *call) {
     Value *x = arg_operand(call, "self", BOOL);
     if (!arg_json(call, "other")) return make_not(call, x);
     Value *y = arg_operand(call, "other", BOOL);
@@ -100,66 +100,66 @@ static Value *lower_logical(Call *call) {
     return make_binary(call, call->variant, x, y);
 }
 
-static Value *lower_bitwise(Call *call) {
+static Value *import_bitwise(Call *call) {
     if (call->result.type != BOOL) refuse(call, "it works on integers, not on bool");
-    return lower_logical(call);
+    return import_logical(call);
 }
 
-static Value *lower_where(Call *call) {
+static Value *import_where(Call *call) {
     Value *condition = arg_operand(call, "condition", BOOL), *if_true = operand(call, "self");
     Value *if_false = operand(call, "other");
     Value *softmax = match_guarded_softmax(call, condition, if_true, if_false);
     return softmax ? softmax : make_where(call, condition, if_true, if_false);
 }
 
-static Value *lower_masked_fill(Call *call) {
+static Value *import_masked_fill(Call *call) {
     Value *mask = arg_operand(call, "mask", BOOL), *x = operand(call, "self");
     return make_where(call, mask, operand(call, "value"), x);
 }
 
-static Value *lower_isnan(Call *call) {
+static Value *import_isnan(Call *call) {
     Value *x = arg_tensor(call, "self");
     return make_compare(call, IS_NOT_EQUAL, x, x);
 }
 
-static Value *lower_isinf(Call *call) {
+static Value *import_isinf(Call *call) {
     Value *magnitude = make_function(call, FN_ABS, arg_float(call, "self"));
     return make_compare(call, call->variant, magnitude, make_scalar(call, F32, INFINITY));
 }
 
 const Operator arithmetic_operators[] = {
-    {"add.Tensor add.Scalar", lower_add},
-    {"sub.Tensor sub.Scalar subtract.Tensor", lower_sub},
-    {"rsub.Tensor rsub.Scalar", lower_rsub},
-    {"mul.Tensor mul.Scalar multiply.Tensor", lower_binary, OP_MUL},
+    {"add.Tensor add.Scalar", import_add},
+    {"sub.Tensor sub.Scalar subtract.Tensor", import_sub},
+    {"rsub.Tensor rsub.Scalar", import_rsub},
+    {"mul.Tensor mul.Scalar multiply.Tensor", import_binary, OP_MUL},
     {"div.Tensor div.Scalar div.Tensor_mode div.Scalar_mode divide.Tensor true_divide.Tensor",
-     lower_div},
-    {"floor_divide floor_divide.Scalar floor_divide.Tensor", lower_floor_divide},
-    {"remainder.Tensor remainder.Scalar", lower_remainder, false},
-    {"fmod.Tensor fmod.Scalar", lower_remainder, true},
-    {"minimum min.other", lower_binary, OP_MINIMUM},
-    {"maximum max.other", lower_binary, OP_MAXIMUM},
-    {"addcmul", lower_add_product, OP_MUL},
-    {"addcdiv", lower_add_product, OP_DIV},
-    {"lerp.Scalar lerp.Tensor", lower_lerp},
-    {"eq.Tensor eq.Scalar", lower_compare, IS_EQUAL},
-    {"ne.Tensor ne.Scalar", lower_compare, IS_NOT_EQUAL},
-    {"lt.Tensor lt.Scalar", lower_compare, IS_LESS},
-    {"le.Tensor le.Scalar", lower_compare, IS_LESS_EQUAL},
-    {"gt.Tensor gt.Scalar", lower_compare, IS_LESS | SWAPPED},
-    {"ge.Tensor ge.Scalar", lower_compare, IS_LESS_EQUAL | SWAPPED},
-    {"logical_not", lower_logical},
-    {"logical_and", lower_logical, OP_MINIMUM},
-    {"logical_or", lower_logical, OP_MAXIMUM},
-    {"logical_xor", lower_logical, OP_COMPARE},
-    {"bitwise_not", lower_bitwise},
-    {"bitwise_and.Tensor __and__.Tensor __iand__.Tensor", lower_bitwise, OP_MINIMUM},
-    {"bitwise_or.Tensor __or__.Tensor __ior__.Tensor", lower_bitwise, OP_MAXIMUM},
-    {"bitwise_xor.Tensor __xor__.Tensor __ixor__.Tensor", lower_bitwise, OP_COMPARE},
-    {"where.self where.Scalar where.ScalarSelf where.ScalarOther", lower_where},
-    {"masked_fill.Scalar masked_fill.Tensor", lower_masked_fill},
-    {"isnan", lower_isnan},
-    {"isinf", lower_isinf, IS_EQUAL},
-    {"isfinite", lower_isinf, IS_LESS},
+     import_div},
+    {"floor_divide floor_divide.Scalar floor_divide.Tensor", import_floor_divide},
+    {"remainder.Tensor remainder.Scalar", import_remainder, false},
+    {"fmod.Tensor fmod.Scalar", import_remainder, true},
+    {"minimum min.other", import_binary, OP_MINIMUM},
+    {"maximum max.other", import_binary, OP_MAXIMUM},
+    {"addcmul", import_add_product, OP_MUL},
+    {"addcdiv", import_add_product, OP_DIV},
+    {"lerp.Scalar lerp.Tensor", import_lerp},
+    {"eq.Tensor eq.Scalar", import_compare, IS_EQUAL},
+    {"ne.Tensor ne.Scalar", import_compare, IS_NOT_EQUAL},
+    {"lt.Tensor lt.Scalar", import_compare, IS_LESS},
+    {"le.Tensor le.Scalar", import_compare, IS_LESS_EQUAL},
+    {"gt.Tensor gt.Scalar", import_compare, IS_LESS | SWAPPED},
+    {"ge.Tensor ge.Scalar", import_compare, IS_LESS_EQUAL | SWAPPED},
+    {"logical_not", import_logical},
+    {"logical_and", import_logical, OP_MINIMUM},
+    {"logical_or", import_logical, OP_MAXIMUM},
+    {"logical_xor", import_logical, OP_COMPARE},
+    {"bitwise_not", import_bitwise},
+    {"bitwise_and.Tensor __and__.Tensor __iand__.Tensor", import_bitwise, OP_MINIMUM},
+    {"bitwise_or.Tensor __or__.Tensor __ior__.Tensor", import_bitwise, OP_MAXIMUM},
+    {"bitwise_xor.Tensor __xor__.Tensor __ixor__.Tensor", import_bitwise, OP_COMPARE},
+    {"where.self where.Scalar where.ScalarSelf where.ScalarOther", import_where},
+    {"masked_fill.Scalar masked_fill.Tensor", import_masked_fill},
+    {"isnan", import_isnan},
+    {"isinf", import_isinf, IS_EQUAL},
+    {"isfinite", import_isinf, IS_LESS},
     {0},
 };

@@ -191,7 +191,7 @@ static Value *with_true_mask(Call *call, Value *x, int axis) {
                : x;
 }
 
-static Value *lower_softmax(Call *call) {
+static Value *import_softmax(Call *call) {
     Value *x = arg_float(call, "self");
     int axis = arg_axis(call, "dim", -1, x->shape.rank);
     return make_softmax(call, with_true_mask(call, x, axis), axis);
@@ -204,7 +204,7 @@ static Value *for_each_head(Call *call, Value *x, const Value *query) {
     return make_repeated(call, x, axis, query->shape.dims[query->shape.rank - 3], true);
 }
 
-static Value *lower_attention(Call *call) {
+static Value *import_attention(Call *call) {
     if (arg_real(call, "dropout_p", 0) != 0) fail_training_mode(call);
     Value *query = arg_float(call, "query"),
           *key = for_each_head(call, arg_float(call, "key"), query);
@@ -224,7 +224,7 @@ static Value *lower_attention(Call *call) {
 }
 
 const Operator attention_operators[] = {
-    {"softmax.int _softmax", lower_softmax},
-    {"scaled_dot_product_attention", lower_attention},
+    {"softmax.int _softmax", import_softmax},
+    {"scaled_dot_product_attention", import_attention},
     {0},
 };

@@ -55,7 +55,7 @@ static Slots inline_graph(Call *call, size_t graph_at, Slots operands) {
 }
 
 // The variant is the position of the graph. Everything stays float32 under autocast.
-static Value *lower_wrapper(Call *call) {
+static Value *import_wrapper(Call *call) {
     Slots results = inline_graph(call, call->variant, read_operands(call, call->variant + 1));
     for (int i = 0; i < results.count; i++)
         VEC_PUSH(call->pool, &call->forwarded, results.items[i]);
@@ -63,7 +63,7 @@ static Value *lower_wrapper(Call *call) {
 }
 
 // Both branches run, since the schedule is static.
-static Value *lower_cond(Call *call) {
+static Value *import_cond(Call *call) {
     Slot *predicate = slot_of(call->scope, argument_at(call, 0));
     Value *condition = predicate ? slot_value(call, predicate)
                                  : make_scalar(call, BOOL, number_of(call, argument_at(call, 0)));
@@ -82,17 +82,17 @@ static Value *lower_cond(Call *call) {
     return NULL;
 }
 
-static Value *lower_check(Call *call) {
+static Value *import_check(Call *call) {
     (void)call;
     return NULL;
 }
 
 const Operator control_operators[] = {
-    {"higher_order.wrap_with_set_grad_enabled", lower_wrapper, 1},
-    {"higher_order.wrap_with_autocast", lower_wrapper, 4},
-    {"higher_order.cond", lower_cond},
-    {"_assert_tensor_metadata _assert_scalar _assert_async _assert_async.msg", lower_check},
-    {"sym_constrain_range sym_constrain_range_for_size", lower_check},
-    {"_nested_tensor_from_mask_left_aligned", lower_check},
+    {"higher_order.wrap_with_set_grad_enabled", import_wrapper, 1},
+    {"higher_order.wrap_with_autocast", import_wrapper, 4},
+    {"higher_order.cond", import_cond},
+    {"_assert_tensor_metadata _assert_scalar _assert_async _assert_async.msg", import_check},
+    {"sym_constrain_range sym_constrain_range_for_size", import_check},
+    {"_nested_tensor_from_mask_left_aligned", import_check},
     {0},
 };

@@ -112,7 +112,7 @@ static Term contracted(Call *call, Term a, Term b, const char *kept) {
     return result;
 }
 
-Value *lower_einsum(Call *call) {
+Value *import_einsum(Call *call) {
     Values operands = arg_tensors(call, "tensors");
     if (operands.count > 64) refuse(call, "it has more than 64 operands");
     require(call, operands.count > 0, "an operand");

@@ -68,11 +68,11 @@ static Value *convolve(Call *call, bool transposed) {
     return make_channels_first(call, y, spatial_axes);
 }
 
-static Value *lower_conv(Call *call) {
+static Value *import_conv(Call *call) {
     return convolve(call, arg_flag(call, "transposed", false));
 }
 
-static Value *lower_conv_transpose(Call *call) {
+static Value *import_conv_transpose(Call *call) {
     return convolve(call, true);
 }
 
@@ -95,7 +95,7 @@ void pad_for_last_window(Call *call, const Value *x, Attributes *a) {
     }
 }
 
-static Value *lower_max_pool(Call *call) {
+static Value *import_max_pool(Call *call) {
     Value *x = make_image(call, arg_tensor(call, "self"), call->variant);
     Attributes a = read_window(call);
     pad_for_last_window(call, x, &a);
@@ -112,7 +112,7 @@ static Value *take_padding(Call *call, Value *x, Attributes *a) {
     return x;
 }
 
-static Value *lower_avg_pool(Call *call) {
+static Value *import_avg_pool(Call *call) {
     Value *x = make_image(call, arg_float(call, "self"), call->variant);
     Attributes a = read_window(call);
     int divisor = arg_int(call, "divisor_override", 0);
@@ -125,7 +125,7 @@ static Value *lower_avg_pool(Call *call) {
 }
 
 // Local response norm pools over the depth alone, which is a pool of an image [D,H*W].
-static Value *lower_depth_pool(Call *call) {
+static Value *import_depth_pool(Call *call) {
     Value *x = arg_float(call, "self");
     Ints window = arg_ints(call, "kernel_size"), stride = arg_ints(call, "stride"),
          padding = arg_ints(call, "padding");
@@ -195,16 +195,16 @@ static Value *adaptive_pool(Call *call, Op pool, Op reduction) {
     return make_channels_first(call, x, spatial_axes);
 }
 
-static Value *lower_adaptive_avg_pool(Call *call) {
+static Value *import_adaptive_avg_pool(Call *call) {
     return adaptive_pool(call, OP_AVERAGE_POOL, OP_MEAN);
 }
 
-static Value *lower_adaptive_max_pool(Call *call) {
+static Value *import_adaptive_max_pool(Call *call) {
     return adaptive_pool(call, OP_MAX_POOL, OP_REDUCE_MAX);
 }
 
 // The windows of a convolution, as columns.
-static Value *lower_im2col(Call *call) {
+static Value *import_im2col(Call *call) {
     Attributes a = read_window(call);
     memcpy(a.stride, (int[]){1, 1}, sizeof a.stride);
     read_pair(call, "stride", 2, a.stride);
@@ -221,17 +221,17 @@ static Value *lower_im2col(Call *call) {
 }
 
 const Operator image_operators[] = {
-    {"conv1d conv1d.padding conv2d conv2d.padding convolution _convolution", lower_conv},
-    {"conv_transpose1d conv_transpose2d.input", lower_conv_transpose},
-    {"max_pool1d max_pool1d_with_indices", lower_max_pool, 1},
-    {"max_pool2d max_pool2d_with_indices", lower_max_pool, 2},
-    {"avg_pool1d", lower_avg_pool, 1},
-    {"avg_pool2d", lower_avg_pool, 2},
-    {"avg_pool3d", lower_depth_pool},
-    {"adaptive_avg_pool1d", lower_adaptive_avg_pool, 1},
-    {"adaptive_avg_pool2d _adaptive_avg_pool2d", lower_adaptive_avg_pool, 2},
-    {"adaptive_max_pool1d", lower_adaptive_max_pool, 1},
-    {"adaptive_max_pool2d", lower_adaptive_max_pool, 2},
-    {"im2col", lower_im2col, 2},
+    {"conv1d conv1d.padding conv2d conv2d.padding convolution _convolution", import_conv},
+    {"conv_transpose1d conv_transpose2d.input", import_conv_transpose},
+    {"max_pool1d max_pool1d_with_indices", import_max_pool, 1},
+    {"max_pool2d max_pool2d_with_indices", import_max_pool, 2},
+    {"avg_pool1d", import_avg_pool, 1},
+    {"avg_pool2d", import_avg_pool, 2},
+    {"avg_pool3d", import_depth_pool},
+    {"adaptive_avg_pool1d", import_adaptive_avg_pool, 1},
+    {"adaptive_avg_pool2d _adaptive_avg_pool2d", import_adaptive_avg_pool, 2},
+    {"adaptive_max_pool1d", import_adaptive_max_pool, 1},
+    {"adaptive_max_pool2d", import_adaptive_max_pool, 2},
+    {"im2col", import_im2col, 2},
     {0},
 };

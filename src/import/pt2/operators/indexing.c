@@ -88,7 +88,7 @@ static Value *gathered(Call *call, Value *x, int axis, Value *indices) {
     return build_reshape(call->b, make_selection(call, x, axis, data, count), shape);
 }
 
-static Value *lower_embedding(Call *call) {
+static Value *import_embedding(Call *call) {
     Value *table = arg_tensor(call, "weight");
     require(call, table->shape.rank == 2, "a table");
     return make_gather(
@@ -109,10 +109,10 @@ static int bag_length(Call *call, int count, int bags) {
     return count / bags;
 }
 
-static Value *lower_embedding_bag(Call *call) {
+static Value *import_embedding_bag(Call *call) {
     enum { SUM, MEAN, GREATEST };
     require(call, call->result.shape.rank == 2, "a row for each bag");
-    Value *indices = arg_tensor(call, "indices"), *rows = lower_embedding(call);
+    Value *indices = arg_tensor(call, "indices"), *rows = import_embedding(call);
     int bags = call->result.shape.dims[0], length = bag_length(call, value_elements(indices), bags);
     int mode = arg_int(call, "mode", SUM), padding = arg_int(call, "padding_idx", -1);
     Shape column = SHAPE(bags, length, 1);
@@ -144,7 +144,7 @@ static Value *arg_indices(Call *call, const Value *x, int axis) {
                            x->shape.dims[axis], false);
 }
 
-static Value *lower_index_select(Call *call) {
+static Value *import_index_select(Call *call) {
     Value *x = arg_tensor(call, "self");
     int axis = arg_indexed_axis(call, x);
     return as_result(call, gathered(call, x, axis, arg_indices(call, x, axis)));
@@ -166,7 +166,7 @@ Value *make_taken_along(Call *call, Value *x, int axis, Value *indices, const Sh
     return make_gather(call, build_reshape(call->b, x, SHAPE(value_elements(x))), 0, indices);
 }
 
-static Value *lower_gather(Call *call) {
+static Value *import_gather(Call *call) {
     Value *x = arg_tensor(call, "self");
     int axis = arg_indexed_axis(call, x);
     return make_taken_along(call, x, axis, arg_indices(call, x, axis), &call->result.shape);
@@ -234,7 +234,7 @@ static Value *match_separable(Call *call, Value *x, Values indices) {
     return x;
 }
 
-static Value *lower_index(Call *call) {
+static Value *import_index(Call *call) {
     Value *x = arg_tensor(call, "self");
     Values indices = arg_tensors(call, "indices");
     Value *y = match_separable(call, x, indices);
@@ -282,7 +282,7 @@ static Value *match_masked_write(Call *call, Value *x, Values indices, Value *va
                       build_reshape(call->b, values, (Shape){0}), x);
 }
 
-static Value *lower_index_put(Call *call) {
+static Value *import_index_put(Call *call) {
     if (arg_flag(call, "accumulate", false)) refuse(call, "it accumulates");
     Value *x = arg_tensor(call, "self"), *values = arg_operand(call, "values", x->type);
     Values indices = arg_tensors(call, "indices");
@@ -293,7 +293,7 @@ static Value *lower_index_put(Call *call) {
     return build_permute(call->b, build_reshape(call->b, y, plan.arranged), plan.inverse);
 }
 
-static Value *lower_index_copy(Call *call) {
+static Value *import_index_copy(Call *call) {
     Value *x = arg_tensor(call, "self");
     int axis = arg_indexed_axis(call, x);
     Value *indices = arg_indices(call, x, axis);
@@ -301,7 +301,7 @@ static Value *lower_index_copy(Call *call) {
                arg_operand(call, call->variant ? "value" : "source", x->type));
 }
 
-static Value *lower_scatter(Call *call) {
+static Value *import_scatter(Call *call) {
     Value *x = arg_tensor(call, "self");
     int axis = arg_indexed_axis(call, x);
     Value *indices = arg_indices(call, x, axis),
@@ -314,14 +314,14 @@ static Value *lower_scatter(Call *call) {
     return write_each(call, x, axis, indices, parts);
 }
 
-static Value *lower_one_hot(Call *call) {
+static Value *import_one_hot(Call *call) {
     Value *x = arg_operand(call, "self", I32);
     x = build_reshape(call->b, x, shape_with_axis(call, x->shape, x->shape.rank, 1));
     return make_compare(call, IS_EQUAL, x,
                         counting(call, 1, 0, shape_last(&call->result.shape), 1));
 }
 
-static Value *lower_unfold(Call *call) {
+static Value *import_unfold(Call *call) {
     Value *x = arg_tensor(call, "self");
     if (!x->shape.rank) refuse(call, "it unfolds a scalar");
     int axis = arg_axis(call, "dimension", 0, x->shape.rank),
@@ -348,7 +348,7 @@ static int64_t storage_position(const TensorInfo *info, int index) {
 }
 
 // Any view, found from the strides that the file declares for it and for its input.
-static Value *lower_strided_view(Call *call) {
+static Value *import_strided_view(Call *call) {
     const TensorInfo *source = &arg_slot(call, "self")->info, *view = &call->result;
     Value *x = arg_tensor(call, "self");
     if (source->offset == view->offset && same_element_order(source, view))
@@ -372,19 +372,19 @@ static Value *lower_strided_view(Call *call) {
 }
 
 const Operator index_operators[] = {
-    {"embedding", lower_embedding},
+    {"embedding", import_embedding},
     {"embedding_bag embedding_bag.padding_idx _embedding_bag _embedding_bag_forward_only",
-     lower_embedding_bag},
-    {"index_select", lower_index_select},
-    {"gather take_along_dim", lower_gather},
-    {"index.Tensor _unsafe_index.Tensor", lower_index},
-    {"index_put _unsafe_index_put", lower_index_put},
-    {"index_copy", lower_index_copy, false},
-    {"index_fill.int_Scalar index_fill.int_Tensor", lower_index_copy, true},
-    {"scatter.src", lower_scatter, false},
-    {"scatter.value", lower_scatter, true},
-    {"one_hot", lower_one_hot},
-    {"unfold", lower_unfold, .aliasing = VIEW},
-    {"as_strided diagonal", lower_strided_view, .aliasing = VIEW},
+     import_embedding_bag},
+    {"index_select", import_index_select},
+    {"gather take_along_dim", import_gather},
+    {"index.Tensor _unsafe_index.Tensor", import_index},
+    {"index_put _unsafe_index_put", import_index_put},
+    {"index_copy", import_index_copy, false},
+    {"index_fill.int_Scalar index_fill.int_Tensor", import_index_copy, true},
+    {"scatter.src", import_scatter, false},
+    {"scatter.value", import_scatter, true},
+    {"one_hot", import_one_hot},
+    {"unfold", import_unfold, .aliasing = VIEW},
+    {"as_strided diagonal", import_strided_view, .aliasing = VIEW},
     {0},
 };

@@ -86,7 +86,7 @@ static Value *restored_product(Call *call, Value *a, Value *b) {
     return make_matmul(call, unexpanded(left), right);
 }
 
-static Value *lower_linear(Call *call) {
+static Value *import_linear(Call *call) {
     Value *x = arg_float(call, "self"), *weights = arg_float(call, "weight");
     if (weights->shape.rank == 1)
         weights = reshape_weights(call, weights, shape_with_rank(&weights->shape, 2));
@@ -103,13 +103,13 @@ static Value *lower_linear(Call *call) {
     return as_result(call, bias ? make_binary(call, OP_ADD, y, bias) : y);
 }
 
-static Value *lower_mm(Call *call) {
+static Value *import_mm(Call *call) {
     Value *a = arg_float(call, "self");
     return as_result(call, restored_product(call, a, arg_float(call, "mat2")));
 }
 
 // The variant says whether the operands are batches.
-static Value *lower_addmm(Call *call) {
+static Value *import_addmm(Call *call) {
     Value *a = arg_float(call, call->variant ? "batch1" : "mat1");
     Value *b = arg_float(call, call->variant ? "batch2" : "mat2"),
           *addend = arg_float(call, "self");
@@ -124,7 +124,7 @@ static Value *lower_addmm(Call *call) {
     return make_sum_or_mask(call, product, make_with_number(call, OP_MUL, addend, beta));
 }
 
-static Value *lower_matmul(Call *call) {
+static Value *import_matmul(Call *call) {
     Value *a = arg_float(call, "self");
     Value *b = arg_float(call, arg_json(call, "vec")      ? "vec"
                                : arg_json(call, "tensor") ? "tensor"
@@ -134,15 +134,15 @@ static Value *lower_matmul(Call *call) {
     return as_result(call, make_matmul(call, a, b));
 }
 
-static Value *lower_outer(Call *call) {
+static Value *import_outer(Call *call) {
     Value *column = arg_operand(call, "self", call->result.type);
     column = build_reshape(call->b, column, SHAPE(value_elements(column), 1));
     return make_binary(call, OP_MUL, column, arg_operand(call, "vec2", call->result.type));
 }
 
 const Operator matrix_operators[] = {
-    {"linear", lower_linear},        {"mm bmm", lower_mm},
-    {"addmm", lower_addmm, false},   {"baddbmm", lower_addmm, true},
-    {"matmul mv dot", lower_matmul}, {"outer", lower_outer},
-    {"einsum", lower_einsum},        {0},
+    {"linear", import_linear},        {"mm bmm", import_mm},
+    {"addmm", import_addmm, false},   {"baddbmm", import_addmm, true},
+    {"matmul mv dot", import_matmul}, {"outer", import_outer},
+    {"einsum", import_einsum},        {0},
 };

@@ -32,7 +32,7 @@ static Value *normalised(Call *call, Op op, Value *x, Shape rows, Value *weight,
     return build_reshape(call->b, y, x->shape);
 }
 
-static Value *lower_layer_norm(Call *call) {
+static Value *import_layer_norm(Call *call) {
     Value *x = arg_float(call, "self");
     int count = arg_ints(call, "normalized_shape").count, first = x->shape.rank - count;
     require(call, count >= 1 && first >= 0, "axes to normalise");
@@ -56,7 +56,7 @@ static Value *normalise_groups(Call *call, Value *x, int groups) {
     return normalised(call, OP_LAYER_NORM, x, rows, NULL, NULL);
 }
 
-static Value *lower_group_norm(Call *call) {
+static Value *import_group_norm(Call *call) {
     int groups = arg_int(call, "num_groups", arg_int(call, "group", 0));
     return with_channel_affine(call, normalise_groups(call, arg_float(call, "self"), groups));
 }
@@ -74,7 +74,7 @@ static Value *with_running_statistics(Call *call, Value *x) {
 }
 
 // The variant says whether each sample has statistics of its own, as in instance norm.
-static Value *lower_batch_norm(Call *call) {
+static Value *import_batch_norm(Call *call) {
     Value *x = arg_float(call, "self");
     require(call, x->shape.rank >= 2, "a channel axis");
     if (!arg_flag(call, call->variant ? "use_input_stats" : "training", false))
@@ -89,12 +89,12 @@ static Value *lower_batch_norm(Call *call) {
 }
 
 const Operator norm_operators[] = {
-    {"layer_norm native_layer_norm", lower_layer_norm, OP_LAYER_NORM},
-    {"rms_norm _fused_rms_norm", lower_layer_norm, OP_RMS_NORM},
-    {"group_norm native_group_norm", lower_group_norm},
-    {"batch_norm native_batch_norm _native_batch_norm_legit_no_training", lower_batch_norm, false},
-    {"_native_batch_norm_legit _native_batch_norm_legit.no_stats", lower_batch_norm, false},
-    {"_native_batch_norm_legit_functional", lower_batch_norm, false},
-    {"instance_norm", lower_batch_norm, true},
+    {"layer_norm native_layer_norm", import_layer_norm, OP_LAYER_NORM},
+    {"rms_norm _fused_rms_norm", import_layer_norm, OP_RMS_NORM},
+    {"group_norm native_group_norm", import_group_norm},
+    {"batch_norm native_batch_norm _native_batch_norm_legit_no_training", import_batch_norm, false},
+    {"_native_batch_norm_legit _native_batch_norm_legit.no_stats", import_batch_norm, false},
+    {"_native_batch_norm_legit_functional", import_batch_norm, false},
+    {"instance_norm", import_batch_norm, true},
     {0},
 };

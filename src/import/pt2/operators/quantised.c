@@ -48,7 +48,7 @@ static Value *real_limit(Call *call, const Value *x, const Quant *quant, double 
     return make_with_number(call, OP_MUL, make_constant(call, F32, shape, quant->scales), steps);
 }
 
-static Value *lower_quantize(Call *call) {
+static Value *import_quantize(Call *call) {
     Value *x = arg_float(call, "self");
     Type type = call->result.type;
     Quant quant = read_quant(call, &x->shape);
@@ -69,7 +69,7 @@ static Value *lower_quantize(Call *call) {
                       (high - quant.zero_point) * quant.scale);
 }
 
-static Value *lower_dequantize(Call *call) {
+static Value *import_dequantize(Call *call) {
     Value *codes = arg_tensor(call, "self");
     Quant quant = read_quant(call, &codes->shape);
     check_code_type(call, codes->type, &quant);
@@ -90,10 +90,10 @@ static Value *lower_dequantize(Call *call) {
 
 #define PREFIX "quantized_decomposed."
 const Operator quantised_operators[] = {
-    {PREFIX "quantize_per_tensor " PREFIX "quantize_per_tensor.tensor", lower_quantize, false},
-    {PREFIX "dequantize_per_tensor " PREFIX "dequantize_per_tensor.tensor", lower_dequantize,
+    {PREFIX "quantize_per_tensor " PREFIX "quantize_per_tensor.tensor", import_quantize, false},
+    {PREFIX "dequantize_per_tensor " PREFIX "dequantize_per_tensor.tensor", import_dequantize,
      false},
-    {PREFIX "quantize_per_channel", lower_quantize, true},
-    {PREFIX "dequantize_per_channel", lower_dequantize, true},
+    {PREFIX "quantize_per_channel", import_quantize, true},
+    {PREFIX "dequantize_per_channel", import_dequantize, true},
     {0},
 };

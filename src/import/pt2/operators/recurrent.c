@@ -78,7 +78,7 @@ static bool misstates_last_state(const Call *call) {
            declared_tensor(call->scope, call->outputs.items[1]).shape.rank == 4;
 }
 
-static Value *lower_sequence(Call *call) {
+static Value *import_sequence(Call *call) {
     if (arg_flag(call, "train", false) && arg_real(call, "dropout", 0) != 0)
         fail_training_mode(call);
     Values first = arg_state(call, 3), parameters = arg_floats(call, "params"), last[2] = {0};
@@ -124,7 +124,7 @@ static Value *lower_sequence(Call *call) {
     return NULL;
 }
 
-static Value *lower_cell(Call *call) {
+static Value *import_cell(Call *call) {
     Values state = arg_state(call, 2);
     Layer layer = {arg_float(call, "w_ih"), arg_float(call, "w_hh")};
     if (arg_json(call, "b_ih")) layer.input_bias = arg_float(call, "b_ih");
@@ -137,13 +137,13 @@ static Value *lower_cell(Call *call) {
 }
 
 const Operator recurrent_operators[] = {
-    {"lstm.input", lower_sequence, LSTM},
-    {"gru.input", lower_sequence, GRU},
-    {"rnn_tanh.input", lower_sequence, RNN_TANH},
-    {"rnn_relu.input", lower_sequence, RNN_RELU},
-    {"lstm_cell", lower_cell, LSTM},
-    {"gru_cell", lower_cell, GRU},
-    {"rnn_tanh_cell", lower_cell, RNN_TANH},
-    {"rnn_relu_cell", lower_cell, RNN_RELU},
+    {"lstm.input", import_sequence, LSTM},
+    {"gru.input", import_sequence, GRU},
+    {"rnn_tanh.input", import_sequence, RNN_TANH},
+    {"rnn_relu.input", import_sequence, RNN_RELU},
+    {"lstm_cell", import_cell, LSTM},
+    {"gru_cell", import_cell, GRU},
+    {"rnn_tanh_cell", import_cell, RNN_TANH},
+    {"rnn_relu_cell", import_cell, RNN_RELU},
     {0},
 };

@@ -16,13 +16,13 @@ static Value *reduced(Call *call, Op op, Value *x) {
     return x->shape.rank ? BUILD(call->b, op, arg_reduced_axes(call, x), x) : x;
 }
 
-static Value *lower_reduction(Call *call) {
+static Value *import_reduction(Call *call) {
     return as_result(call,
                      reduced(call, call->variant, arg_operand(call, "self", call->result.type)));
 }
 
 // The variant is OP_REDUCE_MAX or OP_REDUCE_MIN.
-static Value *lower_position(Call *call) {
+static Value *import_position(Call *call) {
     Value *x = arg_tensor(call, "self");
     if (call->variant == OP_REDUCE_MIN)
         x = make_negated(call, make_cast(call, x, x->type == F32 ? F32 : I32));
@@ -32,14 +32,14 @@ static Value *lower_position(Call *call) {
     return as_result(call, BUILD(call->b, OP_ARGMAX, ATTRIBUTES(.axis = axis), x));
 }
 
-static Value *lower_extreme_and_position(Call *call) {
-    add_result(call, lower_reduction(call));
-    return lower_position(call);
+static Value *import_extreme_and_position(Call *call) {
+    add_result(call, import_reduction(call));
+    return import_position(call);
 }
 
 enum { TOPK, SORT, ARGSORT };
 
-static Value *lower_ranking(Call *call) {
+static Value *import_ranking(Call *call) {
     Value *x = arg_tensor(call, "self");
     if (!x->shape.rank) refuse(call, "its input is a scalar");
     int axis = arg_axis(call, "dim", -1, x->shape.rank);
@@ -56,7 +56,7 @@ static Value *lower_ranking(Call *call) {
 }
 
 // Of an even count, the median is the lower of the middle two.
-static Value *lower_kth_smallest(Call *call) {
+static Value *import_kth_smallest(Call *call) {
     Value *x = arg_tensor(call, "self");
     bool has_position = call->outputs.count > 1;
     if (!has_position || !x->shape.rank) x = build_reshape(call->b, x, SHAPE(value_elements(x)));
@@ -71,7 +71,7 @@ static Value *lower_kth_smallest(Call *call) {
 
 enum { ROOT = 1, WITH_MEAN = 2 };
 
-static Value *lower_variance(Call *call) {
+static Value *import_variance(Call *call) {
     Value *x = arg_float(call, "self"), *mean = reduced(call, OP_MEAN, x);
     int count = value_elements(x) / value_elements(mean);
     double correction = arg_real(call, "correction", arg_flag(call, "unbiased", true));
@@ -93,14 +93,14 @@ static Value *vector_norm(Call *call, Value *x, double order, Attributes axes) {
     return make_power(call, BUILD(call->b, OP_SUM, axes, make_power(call, x, order)), 1 / order);
 }
 
-static Value *lower_vector_norm(Call *call) {
+static Value *import_vector_norm(Call *call) {
     Value *x = arg_float(call, "self");
     double order = arg_real(call, "ord", arg_real(call, "p", 2));
     return as_result(call, vector_norm(call, x, order, arg_reduced_axes(call, x)));
 }
 
 // The variant says whether every row of x1 meets every row of x2.
-static Value *lower_distance(Call *call) {
+static Value *import_distance(Call *call) {
     Value *x = arg_float(call, "x1"), *y = arg_float(call, "x2");
     if (call->variant) {
         require(call, x->shape.rank >= 2 && y->shape.rank >= 2, "two matrices");
@@ -116,7 +116,7 @@ static Value *lower_distance(Call *call) {
 }
 
 // The variant is the power of the error.
-static Value *lower_loss(Call *call) {
+static Value *import_loss(Call *call) {
     enum { NONE, MEAN };
     Value *x = arg_float(call, "self");
     Value *error = make_binary(call, OP_SUB, x, arg_float(call, "target"));
@@ -127,14 +127,14 @@ static Value *lower_loss(Call *call) {
                : as_result(call, reduced(call, reduction == MEAN ? OP_MEAN : OP_SUM, error));
 }
 
-static Value *lower_linalg_norm(Call *call) {
+static Value *import_linalg_norm(Call *call) {
     int axes = arg_json(call, "dim") ? arg_ints(call, "dim").count
                                      : arg_slot(call, "self")->info.shape.rank;
     if (axes > 1 && arg_json(call, "ord")) refuse(call, "it is a matrix norm");
-    return lower_vector_norm(call);
+    return import_vector_norm(call);
 }
 
-static Value *lower_cosine_similarity(Call *call) {
+static Value *import_cosine_similarity(Call *call) {
     Value *units[2];
     Shape joint;
     require(call,
@@ -154,7 +154,7 @@ static Value *lower_cosine_similarity(Call *call) {
 }
 
 // The variant says whether to give log_softmax, or else logsumexp.
-static Value *lower_log_sum(Call *call) {
+static Value *import_log_sum(Call *call) {
     Value *x = arg_float(call, "self"), *largest = reduced(call, OP_REDUCE_MAX, x);
     Value *shifted = make_binary(call, OP_SUB, x, largest);
     Value *log_sum =
@@ -163,7 +163,7 @@ static Value *lower_log_sum(Call *call) {
     return as_result(call, make_binary(call, OP_ADD, largest, log_sum));
 }
 
-static Value *lower_product(Call *call) {
+static Value *import_product(Call *call) {
     Value *x = arg_operand(call, "self", call->result.type);
     if (!arg_json(call, "dim") || !x->shape.rank)
         x = build_reshape(call->b, x, SHAPE(value_elements(x)));
@@ -174,7 +174,7 @@ static Value *lower_product(Call *call) {
 }
 
 // A product with a triangle is one layer, but is quantised, which integers must not be.
-static Value *lower_cumsum(Call *call) {
+static Value *import_cumsum(Call *call) {
     Value *x = arg_operand(call, "self", call->result.type);
     if (!x->shape.rank) return x;
     int axis = arg_axis(call, "dim", 0, x->shape.rank), size = x->shape.dims[axis];
@@ -185,7 +185,7 @@ static Value *lower_cumsum(Call *call) {
 }
 
 // v * g / |v|, with the norm taken over every axis but one.
-static Value *lower_weight_norm(Call *call) {
+static Value *import_weight_norm(Call *call) {
     Value *v = arg_float(call, "v");
     int kept = arg_int(call, "dim", 0);
     Attributes a = ATTRIBUTES();
@@ -195,34 +195,34 @@ static Value *lower_weight_norm(Call *call) {
 }
 
 const Operator reduction_operators[] = {
-    {"mean mean.dim", lower_reduction, OP_MEAN},
-    {"sum sum.dim_IntList", lower_reduction, OP_SUM},
-    {"amax max any any.dim any.dims", lower_reduction, OP_REDUCE_MAX},
-    {"amin min all all.dim all.dims", lower_reduction, OP_REDUCE_MIN},
-    {"argmax", lower_position, OP_REDUCE_MAX},
-    {"argmin", lower_position, OP_REDUCE_MIN},
-    {"max.dim", lower_extreme_and_position, OP_REDUCE_MAX},
-    {"min.dim", lower_extreme_and_position, OP_REDUCE_MIN},
-    {"topk", lower_ranking, TOPK},
-    {"sort sort.stable", lower_ranking, SORT},
-    {"argsort argsort.stable", lower_ranking, ARGSORT},
-    {"var var.dim var.correction", lower_variance},
-    {"std std.dim std.correction", lower_variance, ROOT},
-    {"var_mean var_mean.dim var_mean.correction", lower_variance, WITH_MEAN},
-    {"std_mean std_mean.dim std_mean.correction", lower_variance, ROOT | WITH_MEAN},
-    {"linalg_vector_norm norm.Scalar norm.ScalarOpt_dim", lower_vector_norm},
-    {"linalg_norm", lower_linalg_norm},
-    {"pairwise_distance", lower_distance, false},
-    {"cdist _cdist_forward", lower_distance, true},
-    {"l1_loss", lower_loss, 1},
-    {"mse_loss", lower_loss, 2},
-    {"cosine_similarity", lower_cosine_similarity},
-    {"log_softmax.int _log_softmax", lower_log_sum, true},
-    {"logsumexp", lower_log_sum, false},
-    {"cumsum", lower_cumsum},
-    {"cumprod", lower_product, true},
-    {"prod prod.dim_int", lower_product, false},
-    {"median median.dim kthvalue", lower_kth_smallest},
-    {"_weight_norm", lower_weight_norm},
+    {"mean mean.dim", import_reduction, OP_MEAN},
+    {"sum sum.dim_IntList", import_reduction, OP_SUM},
+    {"amax max any any.dim any.dims", import_reduction, OP_REDUCE_MAX},
+    {"amin min all all.dim all.dims", import_reduction, OP_REDUCE_MIN},
+    {"argmax", import_position, OP_REDUCE_MAX},
+    {"argmin", import_position, OP_REDUCE_MIN},
+    {"max.dim", import_extreme_and_position, OP_REDUCE_MAX},
+    {"min.dim", import_extreme_and_position, OP_REDUCE_MIN},
+    {"topk", import_ranking, TOPK},
+    {"sort sort.stable", import_ranking, SORT},
+    {"argsort argsort.stable", import_ranking, ARGSORT},
+    {"var var.dim var.correction", import_variance},
+    {"std std.dim std.correction", import_variance, ROOT},
+    {"var_mean var_mean.dim var_mean.correction", import_variance, WITH_MEAN},
+    {"std_mean std_mean.dim std_mean.correction", import_variance, ROOT | WITH_MEAN},
+    {"linalg_vector_norm norm.Scalar norm.ScalarOpt_dim", import_vector_norm},
+    {"linalg_norm", import_linalg_norm},
+    {"pairwise_distance", import_distance, false},
+    {"cdist _cdist_forward", import_distance, true},
+    {"l1_loss", import_loss, 1},
+    {"mse_loss", import_loss, 2},
+    {"cosine_similarity", import_cosine_similarity},
+    {"log_softmax.int _log_softmax", import_log_sum, true},
+    {"logsumexp", import_log_sum, false},
+    {"cumsum", import_cumsum},
+    {"cumprod", import_product, true},
+    {"prod prod.dim_int", import_product, false},
+    {"median median.dim kthvalue", import_kth_smallest},
+    {"_weight_norm", import_weight_norm},
     {0},
 };

@@ -86,29 +86,29 @@ static Value *resize(Call *call, Filter filter) {
     return make_channels_first(call, x, call->variant);
 }
 
-static Value *lower_nearest(Call *call) {
+static Value *import_nearest(Call *call) {
     return resize(call, NEAREST);
 }
 
-static Value *lower_nearest_exact(Call *call) {
+static Value *import_nearest_exact(Call *call) {
     return resize(call, NEAREST_EXACT);
 }
 
-static Value *lower_linear(Call *call) {
+static Value *import_linear(Call *call) {
     return resize(call, LINEAR);
 }
 
-static Value *lower_cubic(Call *call) {
+static Value *import_cubic(Call *call) {
     return resize(call, CUBIC);
 }
 
 const Operator resize_operators[] = {
-    {"upsample_nearest1d upsample_nearest1d.vec", lower_nearest, 1},
-    {"upsample_nearest2d upsample_nearest2d.vec", lower_nearest, 2},
-    {"_upsample_nearest_exact1d _upsample_nearest_exact1d.vec", lower_nearest_exact, 1},
-    {"_upsample_nearest_exact2d _upsample_nearest_exact2d.vec", lower_nearest_exact, 2},
-    {"upsample_linear1d upsample_linear1d.vec", lower_linear, 1},
-    {"upsample_bilinear2d upsample_bilinear2d.vec", lower_linear, 2},
-    {"upsample_bicubic2d upsample_bicubic2d.vec", lower_cubic, 2},
+    {"upsample_nearest1d upsample_nearest1d.vec", import_nearest, 1},
+    {"upsample_nearest2d upsample_nearest2d.vec", import_nearest, 2},
+    {"_upsample_nearest_exact1d _upsample_nearest_exact1d.vec", import_nearest_exact, 1},
+    {"_upsample_nearest_exact2d _upsample_nearest_exact2d.vec", import_nearest_exact, 2},
+    {"upsample_linear1d upsample_linear1d.vec", import_linear, 1},
+    {"upsample_bilinear2d upsample_bilinear2d.vec", import_linear, 2},
+    {"upsample_bicubic2d upsample_bicubic2d.vec", import_cubic, 2},
     {0},
 };

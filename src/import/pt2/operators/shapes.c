@@ -4,24 +4,24 @@
 
 #include "import/pt2/expressions.h"
 
-static Value *lower_identity(Call *call) {
+static Value *import_identity(Call *call) {
     return arg_tensor(call, "self");
 }
 
-static Value *lower_dropout(Call *call) {
+static Value *import_dropout(Call *call) {
     if (arg_flag(call, "train", false) && arg_real(call, "p", 0) != 0) fail_training_mode(call);
     return arg_tensor(call, "self");
 }
 
-static Value *lower_reshape(Call *call) {
+static Value *import_reshape(Call *call) {
     return as_result(call, arg_tensor(call, "self"));
 }
 
-static Value *lower_expand(Call *call) {
+static Value *import_expand(Call *call) {
     return make_broadcast(call, arg_tensor(call, "self"), call->result.shape);
 }
 
-static Value *lower_permute(Call *call) {
+static Value *import_permute(Call *call) {
     Value *x = arg_tensor(call, "self");
     Ints axes = arg_ints(call, "dims");
     require(call, axes.count == x->shape.rank, "an entry for each axis");
@@ -30,7 +30,7 @@ static Value *lower_permute(Call *call) {
     return build_permute(call->b, x, axes.items);
 }
 
-static Value *lower_transpose(Call *call) {
+static Value *import_transpose(Call *call) {
     Value *x = arg_tensor(call, "self");
     int rank = x->shape.rank, perm[MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
     if (rank < 2) return x;
@@ -41,14 +41,14 @@ static Value *lower_transpose(Call *call) {
     return build_permute(call->b, x, perm);
 }
 
-static Value *lower_reverse_axes(Call *call) {
+static Value *import_reverse_axes(Call *call) {
     Value *x = arg_tensor(call, "self");
     int perm[MAX_RANK] = {0};
     for (int axis = 0; axis < x->shape.rank; axis++) perm[axis] = x->shape.rank - 1 - axis;
     return build_permute(call->b, x, perm);
 }
 
-static Value *lower_movedim(Call *call) {
+static Value *import_movedim(Call *call) {
     Value *x = arg_tensor(call, "self");
     Ints from = arg_ints(call, "source"), to = arg_ints(call, "destination");
     require(call, from.count == to.count, "a destination for each source");
@@ -88,7 +88,7 @@ static Value *slice_as_shape(Call *call, Value *x, const Shape *shape) {
     return make_strided_slice(call, x, axis, MAX(begin, 0), step, shape->dims[axis]);
 }
 
-static Value *lower_slice(Call *call) {
+static Value *import_slice(Call *call) {
     return slice_as_shape(call, arg_tensor(call, "self"), &call->result.shape);
 }
 
@@ -99,11 +99,11 @@ static Value *selection(Call *call, Value *x) {
     return make_strided_slice(call, x, axis, index, 1, 1);
 }
 
-static Value *lower_select(Call *call) {
+static Value *import_select(Call *call) {
     return as_result(call, selection(call, arg_tensor(call, "self")));
 }
 
-static Value *lower_scatter_view(Call *call) {
+static Value *import_scatter_view(Call *call) {
     Value *whole = arg_tensor(call, "self");
     if (arg_slot(call, "src")->info.empty) return whole;
     Value *part = arg_operand(call, "src", whole->type);
@@ -114,7 +114,7 @@ static Value *lower_scatter_view(Call *call) {
 }
 
 // Consecutive pieces along one axis. The variant says whether they drop that axis.
-static Value *lower_split(Call *call) {
+static Value *import_split(Call *call) {
     Value *x = arg_tensor(call, "self");
     int axis = arg_axis(call, "dim", 0, x->shape.rank);
     for (int i = 0, begin = 0; i < call->outputs.count; i++) {
@@ -138,12 +138,12 @@ static Values joined_parts(Call *call) {
     return parts;
 }
 
-static Value *lower_cat(Call *call) {
+static Value *import_cat(Call *call) {
     return make_concat(call, joined_parts(call), arg_axis(call, "dim", 0, call->result.shape.rank));
 }
 
 // The variant is the axis, unless the parts are vectors.
-static Value *lower_oriented_stack(Call *call) {
+static Value *import_oriented_stack(Call *call) {
     Values parts = joined_parts(call);
     int rank = call->result.shape.rank;
     for (int i = 0; i < parts.count; i++)
@@ -153,7 +153,7 @@ static Value *lower_oriented_stack(Call *call) {
     return make_concat(call, parts, MIN(call->variant, rank - 1));
 }
 
-static Value *lower_stack(Call *call) {
+static Value *import_stack(Call *call) {
     Values parts = joined_parts(call);
     Shape shape = call->result.shape;
     int axis = arg_axis(call, "dim", 0, shape.rank);
@@ -175,7 +175,7 @@ Value *make_repeated(Call *call, Value *x, int axis, int size, bool each_element
     return make_broadcast(call, x, shape);
 }
 
-static Value *lower_repeat(Call *call) {
+static Value *import_repeat(Call *call) {
     const Shape *shape = &call->result.shape;
     Value *x = arg_tensor(call, "self");
     require(call, x->shape.rank <= shape->rank, "a count for each axis");
@@ -185,7 +185,7 @@ static Value *lower_repeat(Call *call) {
     return x;
 }
 
-static Value *lower_repeat_interleave(Call *call) {
+static Value *import_repeat_interleave(Call *call) {
     Value *x = arg_tensor(call, "self");
     if (!arg_json(call, "dim") || !x->shape.rank)
         x = build_reshape(call->b, x, SHAPE(value_elements(x)));
@@ -193,7 +193,7 @@ static Value *lower_repeat_interleave(Call *call) {
     return make_repeated(call, x, axis, call->result.shape.dims[axis], true);
 }
 
-static Value *lower_flip(Call *call) {
+static Value *import_flip(Call *call) {
     Value *x = arg_tensor(call, "self");
     Ints axes = arg_ints(call, "dims");
     for (int i = 0; i < axes.count && x->shape.rank; i++) {
@@ -203,7 +203,7 @@ static Value *lower_flip(Call *call) {
     return x;
 }
 
-static Value *lower_diff(Call *call) {
+static Value *import_diff(Call *call) {
     if (call->result.type == BOOL) refuse(call, "it works on bool");
     const char *names[] = {"prepend", "self", "append"};
     Values parts = {0};
@@ -221,7 +221,7 @@ static Value *lower_diff(Call *call) {
     return x;
 }
 
-static Value *lower_roll(Call *call) {
+static Value *import_roll(Call *call) {
     Value *x = arg_tensor(call, "self");
     Ints shifts = arg_ints(call, "shifts"), axes = arg_ints(call, "dims");
     if (!axes.count || !x->shape.rank) x = build_reshape(call->b, x, SHAPE(value_elements(x)));
@@ -250,7 +250,7 @@ static Value *pad_circular(Call *call, Value *x, const Attributes *pad) {
     return x;
 }
 
-static Value *lower_pad(Call *call) {
+static Value *import_pad(Call *call) {
     Value *x = arg_tensor(call, "self");
     Ints amounts = arg_ints(call, arg_json(call, "pad") ? "pad" : "padding");
     require(call, amounts.count % 2 == 0 && amounts.count <= 2 * x->shape.rank, "pairs of amounts");
@@ -276,7 +276,7 @@ static Value *lower_pad(Call *call) {
     return x;
 }
 
-static Value *lower_pixel_shuffle(Call *call) {
+static Value *import_pixel_shuffle(Call *call) {
     Value *x = arg_tensor(call, "self");
     bool up = call->variant;
     const Shape *small = up ? &x->shape : &call->result.shape;
@@ -292,7 +292,7 @@ static Value *lower_pixel_shuffle(Call *call) {
     return as_result(call, x);
 }
 
-static Value *lower_channel_shuffle(Call *call) {
+static Value *import_channel_shuffle(Call *call) {
     Value *x = arg_tensor(call, "self");
     int groups = arg_int(call, "groups", 0);
     require(call, x->shape.rank >= 2 && groups > 0, "channels and groups");
@@ -303,7 +303,7 @@ static Value *lower_channel_shuffle(Call *call) {
 }
 
 // Each vector, spread along its own axis of the result.
-static Value *lower_meshgrid(Call *call) {
+static Value *import_meshgrid(Call *call) {
     Values vectors = arg_tensors(call, "tensors");
     require(call, vectors.count == call->result.shape.rank, "a vector for each axis");
     bool swapped = vectors.count > 1 && !strcmp(arg_text(call, "indexing", "ij"), "xy");
@@ -317,7 +317,7 @@ static Value *lower_meshgrid(Call *call) {
     return NULL;
 }
 
-static Value *lower_broadcast_tensors(Call *call) {
+static Value *import_broadcast_tensors(Call *call) {
     Values parts = arg_tensors(call, "tensors");
     for (int i = 0; i < parts.count; i++) {
         require(call, parts.items[i] != NULL, "tensors that are not empty");
@@ -328,48 +328,48 @@ static Value *lower_broadcast_tensors(Call *call) {
 
 // A result whose declared type differs from its input's is cast afterwards.
 const Operator shape_operators[] = {
-    {"alias detach lift_fresh resolve_conj resolve_neg", lower_identity, .aliasing = VIEW},
-    {"clone _to_copy", lower_identity},
-    {"dim_order_ops._to_dim_order_copy dim_order_ops._clone_dim_order", lower_identity},
-    {"contiguous type_as to.dtype to.dtype_layout to.device to.other", lower_identity,
+    {"alias detach lift_fresh resolve_conj resolve_neg", import_identity, .aliasing = VIEW},
+    {"clone _to_copy", import_identity},
+    {"dim_order_ops._to_dim_order_copy dim_order_ops._clone_dim_order", import_identity},
+    {"contiguous type_as to.dtype to.dtype_layout to.device to.other", import_identity,
      .aliasing = VIEW_IF_POSSIBLE},
-    {"dropout feature_dropout alpha_dropout feature_alpha_dropout", lower_dropout,
+    {"dropout feature_dropout alpha_dropout feature_alpha_dropout", import_dropout,
      .aliasing = VIEW},
-    {"native_dropout", lower_dropout},
-    {"view view_as _unsafe_view unflatten.int unsqueeze", lower_reshape, .aliasing = VIEW},
-    {"squeeze squeeze.dim squeeze.dims atleast_1d atleast_2d atleast_3d", lower_reshape,
+    {"native_dropout", import_dropout},
+    {"view view_as _unsafe_view unflatten.int unsqueeze", import_reshape, .aliasing = VIEW},
+    {"squeeze squeeze.dim squeeze.dims atleast_1d atleast_2d atleast_3d", import_reshape,
      .aliasing = VIEW},
-    {"reshape reshape_as flatten.using_ints ravel", lower_reshape, .aliasing = VIEW_IF_POSSIBLE},
-    {"expand expand_as broadcast_to", lower_expand, .aliasing = VIEW},
-    {"permute", lower_permute, .aliasing = VIEW},
-    {"transpose.int transpose swapdims t mT", lower_transpose, false, VIEW},
-    {"swapaxes", lower_transpose, true, VIEW},
-    {"numpy_T", lower_reverse_axes, .aliasing = VIEW},
-    {"movedim.int movedim.intlist moveaxis.int moveaxis.intlist", lower_movedim, .aliasing = VIEW},
-    {"slice.Tensor narrow", lower_slice, .aliasing = VIEW},
-    {"select.int", lower_select, .aliasing = VIEW},
-    {"slice_scatter", lower_scatter_view, false},
-    {"select_scatter", lower_scatter_view, true},
+    {"reshape reshape_as flatten.using_ints ravel", import_reshape, .aliasing = VIEW_IF_POSSIBLE},
+    {"expand expand_as broadcast_to", import_expand, .aliasing = VIEW},
+    {"permute", import_permute, .aliasing = VIEW},
+    {"transpose.int transpose swapdims t mT", import_transpose, false, VIEW},
+    {"swapaxes", import_transpose, true, VIEW},
+    {"numpy_T", import_reverse_axes, .aliasing = VIEW},
+    {"movedim.int movedim.intlist moveaxis.int moveaxis.intlist", import_movedim, .aliasing = VIEW},
+    {"slice.Tensor narrow", import_slice, .aliasing = VIEW},
+    {"select.int", import_select, .aliasing = VIEW},
+    {"slice_scatter", import_scatter_view, false},
+    {"select_scatter", import_scatter_view, true},
     {"split.Tensor split.sizes split_with_sizes chunk unsafe_chunk unsafe_split.Tensor",
-     lower_split, false, VIEW},
-    {"tensor_split.sections tensor_split.indices", lower_split, false, VIEW},
-    {"unbind.int", lower_split, true, VIEW},
-    {"cat concat concatenate", lower_cat},
-    {"stack", lower_stack},
-    {"vstack", lower_oriented_stack, 0},
-    {"hstack", lower_oriented_stack, 1},
-    {"repeat tile", lower_repeat},
-    {"repeat_interleave.self_int", lower_repeat_interleave},
-    {"flip", lower_flip},
-    {"diff", lower_diff},
-    {"roll", lower_roll},
-    {"pad constant_pad_nd", lower_pad, PAD_CONSTANT},
-    {"reflection_pad1d reflection_pad2d reflection_pad3d", lower_pad, PAD_REFLECT},
-    {"replication_pad1d replication_pad2d replication_pad3d", lower_pad, PAD_REPLICATE},
-    {"pixel_shuffle", lower_pixel_shuffle, true},
-    {"pixel_unshuffle", lower_pixel_shuffle, false},
-    {"channel_shuffle", lower_channel_shuffle},
-    {"meshgrid meshgrid.indexing", lower_meshgrid},
-    {"broadcast_tensors", lower_broadcast_tensors},
+     import_split, false, VIEW},
+    {"tensor_split.sections tensor_split.indices", import_split, false, VIEW},
+    {"unbind.int", import_split, true, VIEW},
+    {"cat concat concatenate", import_cat},
+    {"stack", import_stack},
+    {"vstack", import_oriented_stack, 0},
+    {"hstack", import_oriented_stack, 1},
+    {"repeat tile", import_repeat},
+    {"repeat_interleave.self_int", import_repeat_interleave},
+    {"flip", import_flip},
+    {"diff", import_diff},
+    {"roll", import_roll},
+    {"pad constant_pad_nd", import_pad, PAD_CONSTANT},
+    {"reflection_pad1d reflection_pad2d reflection_pad3d", import_pad, PAD_REFLECT},
+    {"replication_pad1d replication_pad2d replication_pad3d", import_pad, PAD_REPLICATE},
+    {"pixel_shuffle", import_pixel_shuffle, true},
+    {"pixel_unshuffle", import_pixel_shuffle, false},
+    {"channel_shuffle", import_channel_shuffle},
+    {"meshgrid meshgrid.indexing", import_meshgrid},
+    {"broadcast_tensors", import_broadcast_tensors},
     {0},
 };
