@@ -2,7 +2,7 @@
 #include "quant/compare.h"
 #include "quant/sensitivity.h"
 
-enum { FEWEST_CHECKED = 4 };
+enum { FEWEST_CHECKED = 4, SPARE_DECIBELS = 3 };
 
 typedef struct {
     Draft *draft;
@@ -122,36 +122,44 @@ static int raised_layers(const Search *search) {
     return count;
 }
 
-// Grows the count until it passes, and then halves the gap.
-static Trial raise_fewest(Search *search, const Trial *first) {
-    Context *cx = search->draft->pool->cx;
-    // The fewest that just pass on these samples would fall short on others.
-    const double margin = 3;
+// The best that int16 can do, which must be enough.
+static double widest_sqnr(const Search *search) {
     double wanted = search->draft->options->min_sqnr;
+    Trial trial = try_raising(search, search->suspects.count);
+    bool raised = raised_layers(search);
+    if (trial.sqnr < wanted)
+        fail(search->draft->pool->cx,
+             "the output '%s' has a signal-to-noise ratio of %.1f dB%s, below --min-sqnr %g. The "
+             "layers that lose most are: %s. Give them --precision 'LAYER=%s', calibrate on more "
+             "typical data, or lower --min-sqnr",
+             trial.output, trial.sqnr, raised ? " even with 16-bit activations" : "", wanted,
+             raised ? lossy_names(search, &trial) : suspect_names(search, search->suspects.count),
+             raised ? "float32" : "int16");
+    program_free(trial.program);
+    return trial.sqnr;
+}
+
+// Grows the count until it passes, and then halves the gap.
+static Trial raise_fewest(const Search *search, const Trial *first) {
+    double wanted = search->draft->options->min_sqnr;
+    // The fewest that just pass on these samples would fall short on others.
+    double aim = widest_sqnr(search) - 1;
+    aim = CLAMP(aim, wanted, wanted + SPARE_DECIBELS);
     int failing = 0, passing = -1, raised = 0, all = search->suspects.count;
     Trial best = {0};
     while (passing < 0 || passing - failing > 1 + passing / 16) {
         int count = passing < 0 ? MIN(4 * failing + 1, all) : (failing + passing) / 2;
         Trial trial = try_raising(search, count);
-        if (trial.sqnr >= wanted + (count < all ? margin : 0)) {
+        if (trial.sqnr >= aim || count == all) {
             program_free(best.program);
             best = trial, passing = count, raised = raised_layers(search);
-            continue;
+        } else {
+            program_free(trial.program);
+            failing = count;
         }
-        if (count == all)
-            fail(cx,
-                 "the output '%s' has a signal-to-noise ratio of %.1f dB%s, below --min-sqnr %g. "
-                 "The layers that lose most are: %s. Give them --precision 'LAYER=%s', calibrate "
-                 "on more typical data, or lower --min-sqnr",
-                 trial.output, trial.sqnr,
-                 raised_layers(search) ? " even with 16-bit activations" : "", wanted,
-                 raised_layers(search) ? lossy_names(search, &trial) : suspect_names(search, all),
-                 raised_layers(search) ? "float32" : "int16");
-        program_free(trial.program);
-        failing = count;
     }
     note(
-        cx,
+        search->draft->pool->cx,
         "the output '%s' had %.1f dB, below --min-sqnr %g, so %d layers now take int16, around: %s",
         first->output, first->sqnr, wanted, raised, suspect_names(search, passing));
     return best;
