@@ -122,6 +122,13 @@ static const char *selection(Pool *pool, Random *random) {
                       TEXT(type, "7"), predicate, PICK(random, "minimum", "maximum"), bounds));
 }
 
+static const char *plain_arithmetic(Pool *pool, Random *random) {
+    const char *type = PICK(random, "u8[3,7]", "i8[3,7]", "i16[3,7]", "i32[3,7]");
+    return graph(pool, type,
+                 TEXT("input \"z\" %%z : %s\n%%y = %s %%x %%z", type,
+                      PICK(random, "add", "sub", "mul", "div")));
+}
+
 static const char *table(Pool *pool, Random *random) {
     bool sixteen = INT(0, 1), wide_result = sixteen || !INT(0, 2);
     int entries = sixteen ? 513 : 256, limit = wide_result ? 16000 : 127;
@@ -285,10 +292,23 @@ static const char *attention(Pool *pool, Random *random) {
 #define CASE(function)                                                                             \
     { #function, function }
 const OperatorCase operator_cases[] = {
-    CASE(conv),           CASE(conv_transpose), CASE(pooling),
-    CASE(resize),         CASE(arithmetic),     CASE(selection),
-    CASE(table),          CASE(conversion),     CASE(reduction),
-    CASE(top_k),          CASE(matmul),         CASE(softmax),
-    CASE(norm),           CASE(recurrent),      CASE(movement),
-    CASE(strided_linear), CASE(attention),      {0},
+    CASE(conv),
+    CASE(conv_transpose),
+    CASE(pooling),
+    CASE(resize),
+    CASE(arithmetic),
+    CASE(selection),
+    CASE(plain_arithmetic),
+    CASE(table),
+    CASE(conversion),
+    CASE(reduction),
+    CASE(top_k),
+    CASE(matmul),
+    CASE(softmax),
+    CASE(norm),
+    CASE(recurrent),
+    CASE(movement),
+    CASE(strided_linear),
+    CASE(attention),
+    {0},
 };

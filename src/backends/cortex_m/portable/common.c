@@ -10,6 +10,11 @@ wick_sink sink_of_job(const Job *job) {
     const Operand *output = &job->output;
     CodeRange range = clamp_codes(job->node);
     bool plain = !is_quantised(&output->quant) && job->node->op != OP_CONVERT;
+    // Plain numbers wrap to their own width, so only the node's clamp bounds them.
+    if (plain && output->type != BOOL && output->type != F32) {
+        if (job->node->attributes.min == -INFINITY) range.min = INT32_MIN;
+        if (job->node->attributes.max == INFINITY) range.max = INT32_MAX;
+    }
     return (wick_sink){output->type, output->quant.zero_point, range.min, range.max, plain};
 }
 
