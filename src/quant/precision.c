@@ -34,9 +34,8 @@ static bool matches_path(Pool *pool, const char *glob, const char *path) {
     return false;
 }
 
-// An entry matches in full, or by what follows its last dot. Messages quote the whole list.
+// An entry matches in full, or by what follows its last dot.
 static bool matches_list(Pool *pool, const char *glob, const char *list) {
-    if (!strcmp(glob, list)) return true;
     char *rest = NULL;
     for (char *entry = strtok_r(pool_string(pool, list), ",", &rest); entry;
          entry = strtok_r(NULL, ",", &rest)) {
@@ -46,10 +45,17 @@ static bool matches_list(Pool *pool, const char *glob, const char *list) {
     return false;
 }
 
-static bool matches(Pool *pool, const char *glob, const Origin *origin) {
-    return !glob || (origin->path && matches_path(pool, glob, origin->path)) ||
-           (origin->types && matches_list(pool, glob, origin->types)) ||
-           (origin->name && matches_list(pool, glob, origin->name));
+// There may be several globs, with commas between, as in the label of a fused layer.
+static bool matches(Pool *pool, const char *globs, const Origin *origin) {
+    if (!globs) return true;
+    char *rest = NULL;
+    for (char *glob = strtok_r(pool_string(pool, globs), ",", &rest); glob;
+         glob = strtok_r(NULL, ",", &rest))
+        if ((origin->path && matches_path(pool, glob, origin->path)) ||
+            (origin->types && matches_list(pool, glob, origin->types)) ||
+            (origin->name && matches_list(pool, glob, origin->name)))
+            return true;
+    return false;
 }
 
 static bool would_overflow_int8(const Node *node) {

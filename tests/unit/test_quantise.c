@@ -42,7 +42,7 @@ static void precision_selects_by_path_or_class(void **state) {
     const char *cases[][3] = {
         {"int8", "body.1=int16", "i8 i16 i8"},       {"int8", "Linear=int16", "i8 i8 i16"},
         {"int16", "*.conv=int8", "i8 i8 i16"},       {"int8", "body=float32", "f32 f32 i8"},
-        {"Block=int16", "body.0=int8", "i8 i16 i8"},
+        {"Block=int16", "body.0=int8", "i8 i16 i8"}, {"int8", "conv,head=int16", "i16 i8 i16"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         const Program *program =
