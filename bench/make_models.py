@@ -78,6 +78,10 @@ MODELS: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
     "squeezenet": (lambda: vision("squeezenet1_1", num_classes=10), (3, 64, 64)),
     "shufflenet": (lambda: vision("shufflenet_v2_x0_5", num_classes=10), (3, 64, 64)),
     "mobilenet_v3_small": (lambda: vision("mobilenet_v3_small", num_classes=10), (3, 96, 96)),
+    "mobilenet_v2_035": (
+        lambda: vision("mobilenet_v2", width_mult=0.35, num_classes=10),
+        (3, 160, 160),
+    ),
     "mobilenet_v2": (lambda: vision("mobilenet_v2"), (3, 224, 224)),
     "vit_tiny_block": (
         lambda: timm.models.vision_transformer.Block(192, 3, qkv_bias=True),

@@ -6,12 +6,15 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "device data is written in host order");
 
 // One spare byte keeps text terminated.
+void write_reserve(Writer *out, size_t bytes) {
+    if (out->size + bytes < out->capacity) return;
+    out->capacity = MAX(2 * out->capacity, out->size + bytes + 256);
+    uint8_t *grown = pool_alloc(out->pool, out->capacity, 1);
+    out->data = out->size ? memcpy(grown, out->data, out->size) : grown;
+}
+
 void *write_zeros(Writer *out, size_t bytes) {
-    if (out->size + bytes >= out->capacity) {
-        out->capacity = MAX(2 * out->capacity, out->size + bytes + 256);
-        uint8_t *grown = pool_alloc(out->pool, out->capacity, 1);
-        out->data = out->size ? memcpy(grown, out->data, out->size) : grown;
-    }
+    write_reserve(out, bytes);
     out->size += bytes;
     return out->data + out->size - bytes;
 }

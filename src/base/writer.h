@@ -11,7 +11,8 @@ typedef struct {
     size_t size, capacity;
 } Writer;
 
-void *write_zeros(Writer *out, size_t bytes); // the result is valid until the next write
+void write_reserve(Writer *out, size_t bytes); // spares the copies that growing leaves behind
+void *write_zeros(Writer *out, size_t bytes);  // the result is valid until the next write
 void write_bytes(Writer *out, const void *data, size_t bytes);
 void write_u32(Writer *out, uint32_t word);
 void write_align(Writer *out, size_t alignment);

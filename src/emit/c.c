@@ -200,6 +200,7 @@ static void put_reset(Source *source) {
 
 static Bytes emit_source(Pool *pool, const Plan *plan, const char *name) {
     Source source = {{pool}, plan, name};
+    write_reserve(&source.out, plan->flash_bytes / sizeof(uint32_t) * (CHARACTERS_PER_WORD + 1));
     bool has_loops = false;
     for (int m = 0; m < plan->methods.count; m++) has_loops |= plan->methods.items[m].has_loops;
     put(&source,

@@ -133,9 +133,12 @@ static void write_host_part(Writer *out, const char *record, const Program *stor
 }
 
 Bytes emit_wick_file(Pool *pool, const Plan *plan, const Program *stored, const char *name) {
-    Writer file = {pool}, host_part = {pool};
+    Pool *scratch = pool_new(pool->cx);
+    Writer file = {pool}, host_part = {scratch};
+    write_host_part(&host_part, debug_record_text(scratch, plan, stored, name), stored);
+    write_reserve(&file, plan->flash_bytes + host_part.size);
     write_device_part(&file, plan);
-    write_host_part(&host_part, debug_record_text(pool, plan, stored, name), stored);
     write_bytes(&file, host_part.data, host_part.size);
+    pool_free(scratch);
     return written_bytes(&file);
 }

@@ -19,7 +19,8 @@ typedef struct {
     Pool *pool;
     Runner *runner;
     const Sample *sample;
-    Statistics *statistics; // by value id. `sums` hold the current sample alone.
+    Statistics *statistics;             // by value id. `sums` hold the current sample alone.
+    uint32_t counts[2 * BINS_PER_SIGN]; // the current value's histogram
 } Worker;
 
 double bin_edge(int bin) {
@@ -42,10 +43,7 @@ static void start_statistics(Pool *pool, Statistics *s, const Job *job, int id) 
     int channels = shape_last(&value->shape);
     *s = (Statistics){.first = NAN, .least_row_top = INFINITY};
     if (!is_activation(value)) return;
-    if (!job->survey) {
-        s->histogram = NEW_ARRAY(pool, uint64_t, 2 * BINS_PER_SIGN);
-        if (feeds(value, is_filter)) s->sums = NEW_ARRAY(pool, double, channels);
-    }
+    if (!job->survey && feeds(value, is_filter)) s->sums = NEW_ARRAY(pool, double, channels);
     if (channels > MAX_SURVEYED_CHANNELS || !(job->survey || job->draft->facts[id].part_of)) return;
     s->lows = NEW_ARRAY(pool, float, channels);
     s->highs = NEW_ARRAY(pool, float, channels);
@@ -71,7 +69,8 @@ static void note_number(Statistics *s, float number) {
 
 // Written so that it vectorises: floats of one sign are ordered as their bits are. Zeros take turns
 // among the unread bins, so that a run of them does not wait on one counter.
-WIDE_VECTORS static void count_block(Statistics *s, const float *data, int count) {
+WIDE_VECTORS static void count_block(Statistics *s, uint32_t *counts, const float *data,
+                                     int count) {
     int32_t bits[BLOCK], bins[BLOCK], tops[2] = {0};
     memcpy(bits, data, count * sizeof *data);
     for (int i = 0; i < count; i++) {
@@ -89,8 +88,19 @@ WIDE_VECTORS static void count_block(Statistics *s, const float *data, int count
         note_number(s, data[i]);
         if (!isfinite(data[i])) bins[i] = 0;
     }
-    uint64_t *histogram = s->histogram;
-    for (int i = 0; i < count; i++) histogram[bins[i]]++;
+    for (int i = 0; i < count; i++) counts[bins[i]]++;
+}
+
+// Histograms are large, so the workers share them.
+WIDE_VECTORS static void move_counts(uint32_t *counts, uint64_t *histogram) {
+    for (int first = 0; first < 2 * BINS_PER_SIGN; first += BINS_PER_OCTAVE) {
+        uint32_t any = 0;
+        for (int i = 0; i < BINS_PER_OCTAVE; i++) any |= counts[first + i];
+        for (int bin = first; any && bin < first + BINS_PER_OCTAVE; bin++) {
+            if (counts[bin]) __atomic_fetch_add(&histogram[bin], counts[bin], __ATOMIC_RELAXED);
+            counts[bin] = 0;
+        }
+    }
 }
 
 static void note_row_tops(Statistics *s, const float *data, int count, int channels) {
@@ -158,9 +168,10 @@ static void observe(void *user, const Value *value, const void *data) {
         if (isnan(s->first)) s->first = number;
         s->varies |= number != s->first;
     }
-    if (!s->histogram) return;
+    if (!is_activation(value)) return;
     for (int first = 0; first < count; first += BLOCK)
-        count_block(s, numbers + first, MIN(count - first, BLOCK));
+        count_block(s, w->counts, numbers + first, MIN(count - first, BLOCK));
+    move_counts(w->counts, facts_of(w->job->draft, value)->statistics.histogram);
     if (feeds(value, is_softmax)) note_row_tops(s, numbers, count, channels);
     if (s->sums) add_rows(s, numbers, count, channels);
     const PatchSample *patches = &facts_of(w->job->draft, value)->patches;
@@ -217,15 +228,17 @@ static void finish(void *state) {
         total->masked |= part->masked;
         total->extremes = range_hull(total->extremes, part->extremes);
         total->least_row_top = MIN(total->least_row_top, part->least_row_top);
-        for (int bin = 0; part->histogram && bin < 2 * BINS_PER_SIGN; bin++)
-            if (part->histogram[bin]) total->histogram[bin] += part->histogram[bin];
     }
 }
 
 static void gather_statistics(Job job, const char *task, int limit) {
     Draft *draft = job.draft;
-    for (int id = 0; id < draft->values.count; id++)
-        start_statistics(draft->pool, &draft->facts[id].statistics, &job, id);
+    for (int id = 0; id < draft->values.count; id++) {
+        Statistics *s = &draft->facts[id].statistics;
+        start_statistics(draft->pool, s, &job, id);
+        if (!job.survey && is_activation(draft->values.items[id]))
+            s->histogram = NEW_ARRAY(draft->pool, uint64_t, 2 * BINS_PER_SIGN);
+    }
     visit_samples(draft->program, draft_sampling(draft, task, limit),
                   (Visitor){&job, start, run, collect_sums, finish});
 }

@@ -29,6 +29,18 @@ bool calls_user_code(const Program *program) {
     return false;
 }
 
+// Whether one sample takes less time than starting a thread for it would.
+static bool is_tiny(const Program *program) {
+    const double limit = 1 << 15;
+    double elements = 0;
+    for (int i = 0; i < program->methods.count; i++) {
+        FOR_EACH_NODE (node, program->methods.items[i])
+            for (int input = 0; input < node->inputs.count; input++)
+                elements += value_elements(node_input(node, input));
+    }
+    return elements < limit;
+}
+
 static void run_job(void *user, Pool *pool, int index) {
     Wave *wave = user;
     if (!wave->states[index]) wave->states[index] = wave->visitor.start(wave->visitor.user, pool);
@@ -62,8 +74,8 @@ void visit_samples(const Program *program, Sampling sampling, Visitor visitor) {
     Context *cx = program->pool->cx;
     Pool *pool = pool_new(cx);
     bool sequence = has_state(program);
-    Wave wave = {visitor,
-                 workers_new(pool, sequence || calls_user_code(program) ? 1 : sampling.threads)};
+    bool in_turn = sequence || calls_user_code(program) || (!sampling.threads && is_tiny(program));
+    Wave wave = {visitor, workers_new(pool, in_turn ? 1 : sampling.threads)};
     int total = 0, done = 0;
     for (int method = 0; method < program->methods.count; method++)
         total += sample_count(&sampling, method);

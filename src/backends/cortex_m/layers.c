@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backends/cortex_m/lowering.h"
+#include "base/map.h"
 
 Kernels kernels_for(Pool *pool, Isa isa) {
     const Kernel *const lists[] = {portable_kernels, scalar_kernels, dsp_kernels, helium_kernels};
@@ -78,13 +79,11 @@ static void drop_useless_variants(Layer *layer) {
     layer->variants.count = kept;
 }
 
-Layer *layer_for(Lowering *l, const Job *job) {
-    Layer *layer = NEW(l->pool, Layer);
-    layer->node = l->node;
+static void propose_variants(const Lowering *l, const Job *job, Layer *layer) {
     Variant variant;
     if (l->options->favoured && propose(job, l->options->favoured, &variant)) {
         VEC_PUSH(l->pool, &layer->variants, variant);
-        return layer;
+        return;
     }
     for (int i = 0; i < l->kernels.count; i++)
         if (propose(job, l->kernels.items[i], &variant))
@@ -92,6 +91,29 @@ Layer *layer_for(Lowering *l, const Job *job) {
     if (layer->variants.count)
         qsort(layer->variants.items, (size_t)layer->variants.count, sizeof variant, by_speed);
     drop_useless_variants(layer);
+}
+
+static Bytes kept_once(Pool *pool, Map *kept, Bytes bytes) {
+    if (!bytes.size) return (Bytes){0};
+    void *copy = map_get_bytes(kept, bytes);
+    if (!copy) map_put_bytes(kept, bytes, copy = pool_copy(pool, bytes.data, bytes.size));
+    return (Bytes){copy, bytes.size};
+}
+
+// Every kernel packs the weights, and only the useful variants' copies outlast the choice.
+Layer *layer_for(Lowering *l, const Job *job) {
+    Layer *layer = NEW(l->pool, Layer);
+    layer->node = l->node;
+    Job trial = *job;
+    trial.pool = pool_new(l->pool->cx);
+    propose_variants(l, &trial, layer);
+    Map kept = {trial.pool};
+    for (int i = 0; i < layer->variants.count; i++) {
+        Variant *variant = &layer->variants.items[i];
+        variant->params = kept_once(l->pool, &kept, variant->params);
+        variant->constants = kept_once(l->pool, &kept, variant->constants);
+    }
+    pool_free(trial.pool);
     return layer;
 }
 
