@@ -60,7 +60,8 @@ def test_the_oldest_and_newest_pytorch(release, method, run, fixtures):
     [("torch-2.8.pt2", "PyTorch 2.9 or later"), ("torch-2.9-lstm.pt2", "use a batch of 1")],
 )
 def test_what_an_old_pytorch_cannot_export_gets_the_remedy(name, remedy, wick, fixtures):
-    assert remedy in wick("inspect", fixtures / "pt2" / name, status=1).stderr
+    message = wick("inspect", fixtures / "pt2" / name, status=1).stderr
+    assert remedy in message and "run_decompositions" not in message
 
 
 def test_a_buffer_that_one_method_writes_is_state_in_all(run):

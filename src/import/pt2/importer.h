@@ -44,6 +44,7 @@ typedef struct {
     const Map *encodings; // see Exported
     VEC(Gap *) gaps;
     Known known;
+    bool has_false_shapes; // which run_decompositions() would hide, and not mend
 } Importer;
 
 // A graph, or the body of a higher-order operator.

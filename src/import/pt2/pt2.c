@@ -103,7 +103,7 @@ static Program *import_programs(Pool *pool, const ExportedList *programs, const 
                              &source->encodings,
                              .known = {pool, graph}};
         import_method(&importer, source->module, &unsupported, &notes);
-        if (!source->decomposed)
+        if (!source->decomposed && !importer.has_false_shapes)
             unsupported.advice = "Saving the result of run_decompositions() may also help.";
     }
     unsupported_check(&unsupported);

@@ -100,7 +100,8 @@ static bool read_terms(Step *step, Share *own, Value *sum, int depth) {
 
 static bool read_gru_terms(Step *step, const Match *m) {
     const Value *one = m->named['K'];
-    return one->data && value_elements(one) == 1 && element_get(one->type, one->data, 0) == 1 &&
+    return one && one->data && value_elements(one) == 1 &&
+           element_get(one->type, one->data, 0) == 1 &&
            read_terms(step, &step->input, m->named['X'], 1) && step->input.parts[OPERAND] &&
            !step->hidden.parts[OPERAND] && read_terms(step, &step->hidden, m->named['H'], 1) &&
            step->hidden.parts[OPERAND] == m->named['P'];

@@ -116,6 +116,7 @@ static Value *import_sequence(Call *call) {
     }
     add_result(call, moved ? build_move_axis(call->b, x, 0, 1) : x);
     if (misstates_last_state(call)) {
+        call->scope->importer->has_false_shapes = true;
         call->refusal = "this PyTorch exports its last state with a wrong shape; use a batch of 1, "
                         "or PyTorch 2.13 or later";
         return NULL;
