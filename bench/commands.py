@@ -15,8 +15,6 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from models import print_row
-
 BENCH = Path(__file__).resolve().parent
 INTERFACES = ["command line", "C", "Python"]
 MANY = 8
@@ -65,7 +63,7 @@ def cases_of(model: Path, scratch: Path, settings: dict[str, object]) -> dict[st
     cases = {"compile": Case("compile", model, settings), "inspect": Case("inspect", model, {})}
     for place in ("host", "qemu"):
         for count, path in data.items():
-            options = {"on": place, "input": path, "output": scratch / "y.npy"}
+            options: dict[str, object] = {"on": place, "input": path, "output": scratch / "y.npy"}
             cases[f"run on {place}, {count}"] = Case("run", folder, options)
     for count, path in data.items():
         cases[f"verify, {count}"] = Case("verify", folder, {"data": path})
@@ -103,8 +101,8 @@ def main() -> None:
     arguments = parser.parse_args()
     settings = dict(setting.split("=", 1) for setting in arguments.set)
 
-    print_row(["model", "command, samples", *arguments.through])
-    print_row(["---", "---"] + ["--:"] * len(arguments.through))
+    print("| model | command, samples |", *(f"{way} |" for way in arguments.through))
+    print("|---|---|" + "--:|" * len(arguments.through))
     with tempfile.TemporaryDirectory() as scratch:
         starts = launchers(arguments.build.resolve(), Path(scratch))
         for model in arguments.models:
@@ -113,7 +111,7 @@ def main() -> None:
                     continue
                 lines = [starts[way] + words_of(case, way) for way in arguments.through]
                 costs = [min(map(cost_of, [line] * arguments.repeats)) for line in lines]
-                print_row([model.parent.name, name, *map(str, costs)])
+                print(f"| {model.parent.name} | {name} |", *(f"{c} |" for c in costs), flush=True)
 
 
 if __name__ == "__main__":

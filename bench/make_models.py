@@ -68,7 +68,13 @@ def vision(name: str, **options: object) -> nn.Module:
     return model
 
 
-MODELS: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
+def deep(layers: int) -> nn.Module:
+    return nn.Sequential(*(conv(8, 8, 3) for _ in range(layers)))
+
+
+Recipes = dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]]
+
+MODELS: Recipes = {
     "odd_channels": (lambda: plain([3, 13, 27, 51]), (3, 40, 36)),
     "odd_separable": (lambda: separable([11, 21, 37, 45, 70], 3), (3, 56, 56)),
     "depthwise_5x5": (lambda: separable([16, 32, 48, 64, 96], 5), (3, 64, 64)),
@@ -78,10 +84,6 @@ MODELS: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
     "squeezenet": (lambda: vision("squeezenet1_1", num_classes=10), (3, 64, 64)),
     "shufflenet": (lambda: vision("shufflenet_v2_x0_5", num_classes=10), (3, 64, 64)),
     "mobilenet_v3_small": (lambda: vision("mobilenet_v3_small", num_classes=10), (3, 96, 96)),
-    "mobilenet_v2_035": (
-        lambda: vision("mobilenet_v2", width_mult=0.35, num_classes=10),
-        (3, 160, 160),
-    ),
     "mobilenet_v2": (lambda: vision("mobilenet_v2"), (3, 224, 224)),
     "vit_tiny_block": (
         lambda: timm.models.vision_transformer.Block(192, 3, qkv_bias=True),
@@ -89,9 +91,23 @@ MODELS: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
     ),
 }
 
+# For commands.py, and made only when named. Each pair differs tenfold in one respect.
+SIZES: Recipes = {
+    "mobilenet_v2_035": (
+        lambda: vision("mobilenet_v2", width_mult=0.35, num_classes=10),
+        (3, 160, 160),
+    ),
+    "layers": (lambda: deep(100), (8, 16, 16)),
+    "layers_x10": (lambda: deep(1000), (8, 16, 16)),
+    "pixels": (lambda: plain([3, 8, 16]), (3, 200, 200)),
+    "pixels_x10": (lambda: plain([3, 8, 16]), (3, 632, 632)),
+    "weights": (lambda: nn.Linear(1000, 1000), (1000,)),
+    "weights_x10": (lambda: nn.Linear(3162, 3162), (3162,)),
+}
+
 
 def export(name: str, folder: Path) -> None:
-    make, shape = MODELS[name]
+    make, shape = (MODELS | SIZES)[name]
     torch.manual_seed(0)
     model, samples = make(), torch.randn(16, *shape)
     # Without real statistics, an untrained network's activations fade to nothing.
@@ -108,7 +124,9 @@ def export(name: str, folder: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("names", nargs="*", help=f"by default all of: {', '.join(MODELS)}")
+    parser.add_argument(
+        "names", nargs="*", help=f"by default {', '.join(MODELS)}; also {', '.join(SIZES)}"
+    )
     arguments = parser.parse_args()
     for chosen in arguments.names or MODELS:
         export(chosen, arguments.folder / chosen)

@@ -3,6 +3,7 @@
 #include "api/compiled.h"
 #include "api/guard.h"
 #include "quant/runner.h"
+#include "quant/workers.h"
 
 struct wick_model {
     Pool *pool;
@@ -64,7 +65,10 @@ bool wick_model_call(wick_model *model, int method, const void *const *inputs,
     const Graph *graph = model->program->methods.items[method];
     for (int i = 0; i < called->input_count; i++)
         port_encode(cx, &graph->inputs.items[i], inputs[i], runner_input(model->runner, method, i));
+    Pool *scratch = pool_new(cx);
+    use_one_blas_thread(scratch);
     runner_call(model->runner, method, NULL, NULL);
+    pool_free(scratch);
     for (int i = 0; i < called->output_count; i++)
         port_decode(cx, &graph->outputs.items[i], runner_output(model->runner, method, i),
                     outputs[i]);

@@ -47,7 +47,7 @@ typedef struct {
 
 // Working memory starts as noise and lies between guard words. Fails if the model reports an error
 // or writes outside its memory.
-DeviceResult device_run(Pool *pool, const DeviceRun *requested);
+DeviceResult device_run(Pool *pool, const DeviceRun *run);
 
 // Adds a folder's .c and .S files to the sources, and the folder to the include path.
 void firmware_add_folder(Pool *pool, FirmwareOptions *options, const char *folder);

@@ -6,8 +6,8 @@
 // The element at index (i, j, ...) of the result comes from offsets[0][i] + offsets[1][j] + ...,
 // unless one of those is -1.
 typedef struct {
-    Shape shape;
-    int *offsets[MAX_RANK]; // null for the last axes, which move as a block
+    Shape shape; // without the last axes, if they move as a block
+    int *offsets[MAX_RANK];
     size_t element_bytes;
     size_t bytes; // of the block that moves as one
     char *filler; // one such block
@@ -82,11 +82,11 @@ void evaluate_rearrangement(const Call *call) {
             offsets[i] = index < 0 ? -1 : index * strides[from];
         }
         if (axis == r.shape.rank - 1 && is_contiguous(offsets, size, block))
-            block *= size, r.offsets[--r.shape.rank] = NULL;
+            block *= size, r.shape.rank--;
     }
     r.bytes = block * r.element_bytes;
     r.filler = node->op == OP_PAD ? filler_of(call, block) : r.out;
-    if (r.shape.rank)
+    if (r.shape.rank > 0)
         copy_blocks(&r, 0, call->inputs[0]);
     else
         memcpy(r.out, call->inputs[0], r.bytes);

@@ -23,13 +23,15 @@ typedef struct {
     pthread_t thread;
 } Share;
 
-Workers *workers_new(Pool *pool, int threads) {
-    // BLAS sums in an order that depends on its own thread count.
+void use_one_blas_thread(Pool *pool) {
     int *blas_threads = NEW(pool, int);
     *blas_threads = openblas_get_num_threads();
     pool_defer(pool, restore_blas_threads, blas_threads);
     openblas_set_num_threads(1);
+}
 
+Workers *workers_new(Pool *pool, int threads) {
+    use_one_blas_thread(pool);
     Workers *workers = NEW(pool, Workers);
     // Each thread makes OpenBLAS map a buffer, and it hangs if a cap refuses one.
     if (threads <= 0) threads = memory_cap() ? 1 : core_count();

@@ -3,6 +3,10 @@
 
 #include "base/pool.h"
 
+// Until the pool is freed. BLAS sums in an order that depends on its own thread count, and its
+// threads spend more on waiting than products this small gain.
+void use_one_blas_thread(Pool *pool);
+
 enum { MAX_WORKERS = 16 }; // each holds a model's activations
 
 typedef struct {
