@@ -85,11 +85,14 @@ static bool holds_region(const wick_file_header *file, region at, bool is_writte
             !(is_written && memory == WICK_CONSTANTS));
 }
 
-/* The region is too large for any memory if the operand is not aligned. */
+/* The region is too large for any memory if the operand is not aligned, or if its rows lie too
+ * far on for wick_rows_touched() to tell apart. */
 static region operand_region(const wick_call *call, const void *pointer,
                              const wick_access *access) {
     region at = {(uint32_t)(uintptr_t)pointer, 0};
     if (!access->rows) return at;
+    if (wick_size_product(call->first_row + call->row_count - 1, access->step) == WICK_TOO_LARGE)
+        return (region){0, WICK_TOO_LARGE};
     wick_rows rows = wick_rows_touched(access, call->first_row, call->row_count);
     if (!rows.count) return at;
     at.bytes = wick_size_sum(wick_size_product(rows.count - 1, access->row_stride),

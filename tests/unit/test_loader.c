@@ -6,6 +6,7 @@
 #include "support/modules.h"
 #include "support/operator_cases.h"
 #include "support/text.h"
+#include "wick_loops.h"
 
 enum { CORRUPTIONS = 10000, MOST_MEMORY = 1 << 18 };
 
@@ -106,6 +107,22 @@ static void a_checked_run_sees_a_later_change(void **state) {
     assert_int_equal(wick_task_check(&task), WICK_ERROR_MALFORMED);
 }
 
+// Size arithmetic sticks at 2^30, where many rows would look like one.
+static void rows_too_far_to_count_are_refused(void **state) {
+    Bytes file = device_part_of(*state, plan_text(*state, two_methods));
+    wick_file_header *copy = exact_copy(*state, file);
+    const wick_file_method *first = wick_file_at(copy, copy->methods.offset);
+    uint32_t *call = (uint32_t *)wick_file_at(copy, first->schedule.offset);
+    const wick_file_layer *layers = wick_file_at(copy, copy->layers.offset);
+    wick_loops *loops = (wick_loops *)wick_file_at(copy, layers[*call >> WICK_FLAG_BITS].params);
+    loops->size[0] = UINT32_MAX;
+    copy->checksum = wick_file_checksum(copy);
+    assert_int_equal(load(file, copy), WICK_OK);
+    call[1] = 1000, call[2] = WICK_TOO_LARGE; // how many rows, and the first
+    copy->checksum = wick_file_checksum(copy);
+    assert_int_equal(load(file, copy), WICK_ERROR_MALFORMED);
+}
+
 static int failing_kernel(const wick_call *call) {
     (void)call;
     return -7;
@@ -195,10 +212,15 @@ static void corruptions_are_refused_or_stay_in_bounds(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(methods_and_ports_are_found_by_name), TEST(a_run_needs_its_memory),
-        TEST(each_refusal_has_its_reason),         TEST(a_checked_run_sees_a_later_change),
-        TEST(an_error_from_a_kernel_ends_the_run), TEST(the_stored_program_comes_back),
-        TEST(every_truncation_is_refused),         TEST(corruptions_are_refused_or_stay_in_bounds),
+        TEST(methods_and_ports_are_found_by_name),
+        TEST(a_run_needs_its_memory),
+        TEST(each_refusal_has_its_reason),
+        TEST(a_checked_run_sees_a_later_change),
+        TEST(rows_too_far_to_count_are_refused),
+        TEST(an_error_from_a_kernel_ends_the_run),
+        TEST(the_stored_program_comes_back),
+        TEST(every_truncation_is_refused),
+        TEST(corruptions_are_refused_or_stay_in_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
