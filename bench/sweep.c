@@ -8,7 +8,7 @@
 #include "ir/text.h"
 #include "wick/commands.h"
 
-enum { LAYERS = 320, LAYERS_PER_FIRMWARE = 80, FEWEST_MACS = 20000, MOST_MACS = 1500000 };
+enum { LAYERS = 320, LAYERS_PER_FIRMWARE = 40, FEWEST_MACS = 20000, MOST_MACS = 1500000 };
 
 typedef struct {
     Pool *pool;

@@ -51,12 +51,43 @@
 
 enum { WICK_CURVE_POINTS = 513 }; /* of a table for int16 */
 
+/* The curve at an int16 code. */
+static WICK_INLINE int32_t wick_curve_at(const int16_t curve[WICK_CURVE_POINTS], int32_t code) {
+    const int16_t *low = curve + 256 + (code >> 7);
+    return low[0] + (((low[1] - low[0]) * (code & 127) + 64) >> 7);
+}
+
 static inline int32_t wick_min(int32_t a, int32_t b) {
     return a < b ? a : b;
 }
 
 static WICK_INLINE int32_t wick_within(int32_t x, int32_t min, int32_t max) {
     return x < min ? min : x > max ? max : x;
+}
+
+/* a * b >> 32, for b >= 0. */
+static WICK_INLINE int32_t wick_multiply_high(int32_t a, int32_t b) {
+#if WICK_HAS_THUMB && __ARM_ARCH_ISA_THUMB == 1
+    uint32_t a_low = (uint16_t)a, b_low = (uint16_t)b, b_high = (uint32_t)b >> 16;
+    int32_t a_high = a >> 16;
+    int32_t middle = a_high * (int32_t)b_low + (int32_t)(a_low * b_low >> 16);
+    uint32_t other = a_low * b_high + (uint16_t)middle;
+    return a_high * (int32_t)b_high + (middle >> 16) + (int32_t)(other >> 16);
+#else
+    return (int32_t)((int64_t)a * b >> 32);
+#endif
+}
+
+/* A code of one or two bytes. */
+static WICK_INLINE int32_t wick_load(const void *at, int32_t bytes) {
+    return bytes == 1 ? *(const int8_t *)at : *(const int16_t *)at;
+}
+
+static WICK_INLINE void wick_store(void *at, int32_t bytes, int32_t code) {
+    if (bytes == 1)
+        *(int8_t *)at = (int8_t)code;
+    else
+        *(int16_t *)at = (int16_t)code;
 }
 
 static inline uint32_t wick_round_up(uint32_t number, uint32_t power_of_two) {

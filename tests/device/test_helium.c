@@ -63,10 +63,6 @@ static int any_average_pool(Trials *t) {
     return add_pool(t, true);
 }
 
-static int any_resize(Trials *t) {
-    return add_case(t, "resize");
-}
-
 static int any_float_conversion(Trials *t) {
     const char *shape = pool_format(t->pool, "%d,%d", between(t, 1, 3), between(t, 1, 40));
     int bits = PICK(t, 8, 16);

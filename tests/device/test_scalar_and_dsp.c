@@ -38,6 +38,10 @@ static int any_rectified(Trials *t) {
 
 static int any_dense(Trials *t) {
     if (is_named(t, "skipping") || (is_named(t, "scalar") && one_in(t, 3))) return any_rectified(t);
+    if (is_named(t, "general") && !one_in(t, 4)) {
+        Geometry g = any_geometry(t, 3, 2, true);
+        return add_conv(t, &g, 1, any_channels(t), between(t, 1, 20), 16);
+    }
     if (!is_named(t, "winograd"))
         return is_named(t, "linear") || one_in(t, 8) ? any_linear(t) : any_conv(t);
     Geometry g = any_geometry(t, 3, 1, true);
@@ -66,7 +70,19 @@ static int any_pool(Trials *t) {
     return add_pool(t, is_named(t, "average"));
 }
 
+static int any_plain_bytes(Trials *t) {
+    return rig_add_text(t->rig, t->kernel,
+                        "input \"x\" %%x : %s[9,31]\n%%y = convert %%x rounding=%s : %s\n"
+                        "output \"y\" %%y\n",
+                        one_in(t, 2) ? "u8" : "i8", any_rounding(t),
+                        type_text(t, any_codes(t, 8, between(t, 1, 30) / 8.0), "9,31"));
+}
+
 static int any_pointwise(Trials *t) {
+    if (is_named(t, "prelu")) return any_prelu(t);
+    if (is_named(t, "curve")) return any_table(t);
+    if (is_named(t, "where")) return add_case(t, "selection");
+    if (is_named(t, "table") && one_in(t, 4)) return any_plain_bytes(t);
     if (is_named(t, "table") && one_in(t, 2)) return any_table(t);
     return is_named(t, "table") || is_named(t, "convert") ? any_conversion(t) : any_arithmetic(t);
 }
@@ -79,6 +95,7 @@ static Generator *const generators[JOB_KIND_COUNT] = {
     [JOB_CONV] = any_dense,    [JOB_DEPTHWISE] = any_depthwise,     [JOB_COPY] = any_permutation,
     [JOB_POOL] = any_pool,     [JOB_POINTWISE] = any_pointwise,     [JOB_REDUCE] = any_reduction,
     [JOB_MATMUL] = any_matmul, [JOB_NORMALISE] = any_normalisation, [JOB_RECURRENT] = any_recurrent,
+    [JOB_RESIZE] = any_resize,
 };
 
 static Rig *rig_of(Pool *pool, const char *cpu, const Kernel *kernels, int count) {

@@ -41,6 +41,10 @@ int add_case(Trials *t, const char *name) {
     return rig_add_text(t->rig, t->kernel, "%s", found->make(t->pool, &t->random));
 }
 
+int any_resize(Trials *t) {
+    return add_case(t, "resize");
+}
+
 int any_recurrent(Trials *t) {
     return add_case(t, "recurrent");
 }

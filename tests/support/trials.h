@@ -12,8 +12,8 @@ typedef struct {
 
 // Each adds one random graph, and returns how many of its layers the kernel took.
 typedef int Generator(Trials *t);
-Generator any_conv, any_linear, any_conversion, any_arithmetic, any_extreme, any_table, any_softmax,
-    any_norm, any_reduction, any_matmul, any_permutation, any_recurrent;
+Generator any_conv, any_linear, any_conversion, any_arithmetic, any_prelu, any_resize, any_extreme,
+    any_table, any_softmax, any_norm, any_reduction, any_matmul, any_permutation, any_recurrent;
 int add_case(Trials *t, const char *name); // from operator_cases.h
 
 // Adds `count` graphs that the kernel takes. Fails the test if it declines nearly all.

@@ -62,6 +62,12 @@ int any_arithmetic(Trials *t) {
                       pool_format(t->pool, "%s %s", any_clamp(t, y), rounding_text(t)));
 }
 
+int any_prelu(Trials *t) {
+    int bits = any_bits(t);
+    return add_binary(t, "prelu", unit_codes(t, bits, 1), unit_codes(t, bits, 0.5),
+                      unit_codes(t, one_in(t, 6) ? any_bits(t) : bits, 1), rounding_text(t));
+}
+
 int any_extreme(Trials *t) {
     Codes x = unit_codes(t, any_bits(t), 1);
     if (one_in(t, 3)) return add_unary(t, "", "clamp", "min=-0.2 max=0.3", x, x, any_channels(t));

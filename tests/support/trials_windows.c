@@ -83,10 +83,10 @@ int any_linear(Trials *t) {
 
 int add_pool(Trials *t, bool average) {
     Geometry g = any_geometry(t, 5, average ? 1 : 2, false);
-    Codes x = any_codes(t, !average && one_in(t, 3) ? 16 : 8, 0.1), y = x;
+    Codes x = any_codes(t, one_in(t, 3) ? 16 : 8, 0.1), y = x;
     const char *rounding = any_rounding(t), *attribute;
     if (average && strcmp(rounding, "double") != 0 && one_in(t, 2))
-        y = any_codes(t, 8, random_real(&t->random, 0.02, 0.2));
+        y = any_codes(t, x.bits, random_real(&t->random, 0.02, 0.2));
     attribute = average ? pool_format(t->pool, "rounding=%s", rounding)
                         : pool_format(t->pool, "dilation=%d,%d", g.dilation[0], g.dilation[1]);
     int channels = any_channels(t);

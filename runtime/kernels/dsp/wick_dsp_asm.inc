@@ -20,3 +20,18 @@
     .endif
     lsl \even, \even, #2
 .endm
+
+/* Applies any wick_exact_record, the next at `records`, to plain sums. Takes r2 to r5, and saturates
+ * to 16 bits. */
+.macro requantise_any records, sums:vararg
+    ldm \records!, {r2-r4}
+    movs r5, #2
+    add r5, r5, r4, lsr #16
+    uxth r4, r4
+    .irp sum, \sums
+    lsl \sum, \sum, r5
+    .endr
+    .irp sum, \sums
+    requantise_exact \sum, r2, r3, r4, r5, 2
+    .endr
+.endm

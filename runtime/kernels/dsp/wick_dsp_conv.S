@@ -149,6 +149,8 @@ field PATCHES
 field STEPS
 field CHANNELS
 field OUT_STEP
+field LIMITS
+field OUT_BYTES
 
 .set offset, 0                  /* the frame of a multiplier */
 field OUT                       /* the tile's, for the first pixel and for the second */
@@ -269,7 +271,52 @@ field PAIR_PATCHES
     strb r6, [r1], #4
 .endm
 
-.macro multiplier name, split, line, step_bytes, bytes=1
+/* Packs two int16 codes into `low`, and holds them within the halves of r2 and r3. */
+.macro clamp_pair low, high
+    pkhbt \low, \low, \high, lsl #16
+    ssub16 \high, \low, r2
+    sel \low, \low, r2
+    ssub16 \high, r3, \low
+    sel \low, \low, r3
+.endm
+
+.macro store_pair_of_bytes pair, to
+    strb \pair, [\to], #1
+    lsr \pair, \pair, #16
+    strb \pair, [\to], #1
+.endm
+
+/* Leaves the bytes of a code in lr. */
+.macro finish_and_store_general
+    requantise_any r0, r6, r10
+    requantise_any r0, r7, r11
+    requantise_any r0, r8, r12
+    requantise_any r0, r9, lr
+    ldr r1, [sp, #PRODUCT]
+    ldr r3, [r1, #LIMITS]
+    pkhbt r2, r3, r3, lsl #16
+    pkhtb r3, r3, r3, asr #16
+    clamp_pair r6, r7
+    clamp_pair r8, r9
+    clamp_pair r10, r11
+    clamp_pair r12, lr
+    ldr lr, [r1, #OUT_BYTES]
+    ldm sp, {r1-r5}
+    cmp lr, #1
+    bne 8f
+    store_pair_of_bytes r10, r2
+    store_pair_of_bytes r12, r2
+    store_pair_of_bytes r6, r1
+    store_pair_of_bytes r8, r1
+    b 9f
+8:  str r12, [r2, #4]
+    str r10, [r2], #8
+    str r8, [r1, #4]
+    str r6, [r1], #8
+9:
+.endm
+
+.macro multiplier name, split, line, step_bytes, general=0
 begin \name
     push {r4-r11, lr}
     sub sp, #FRAME
@@ -310,7 +357,13 @@ begin \name
     it lt
     movlt r2, r1
     subs r7, #4
-    add r3, r1, r7, lsl #\bytes / 2
+    .if \general
+    ldr r3, [sp, #PRODUCT]
+    ldr r3, [r3, #OUT_BYTES]
+    mla r3, r7, r3, r1
+    .else
+    add r3, r1, r7
+    .endif
     stm sp, {r1-r5, r9}
     b 4f
 
@@ -327,17 +380,16 @@ begin \name
     cmp r1, r2
     bne 2b
 
+    .if \general
+    finish_and_store_general
+    .else
     .if \line
     finish_line
-    .elseif \bytes == 1
+    .else
     finish_exact \split
     .endif
     ldm sp, {r1-r5}
-    .if \bytes == 1
     store_codes
-    .else
-    stm r2!, {r10-r12, lr}
-    stm r1!, {r6-r9}
     .endif
     subs r6, r1, r3
     bhi 6f
@@ -351,7 +403,11 @@ begin \name
     add r0, r2
     bx r3
 
-6:  cmp r6, #4 * \bytes
+6:  .if \general
+    cmp r6, lr, lsl #2
+    .else
+    cmp r6, #4
+    .endif
     beq 7f
     subs r1, r6                 /* one to three channels are left, so the last tile overlaps */
     subs r2, r6
@@ -370,6 +426,6 @@ finish \name
 multiplier wick_dsp_multiply_line, split=0, line=1, step_bytes=48
 multiplier wick_dsp_multiply_exact, split=0, line=0, step_bytes=48
 multiplier wick_dsp_multiply_split, split=1, line=0, step_bytes=56
-multiplier wick_dsp_multiply_sums, split=1, line=0, step_bytes=56, bytes=4
+multiplier wick_dsp_multiply_general, split=1, line=0, step_bytes=56, general=1
 
 #endif

@@ -92,49 +92,31 @@ static void gather(cursor *at, const wick_call *call, int32_t count, int8_t *pat
 }
 
 /* A tile always writes four channels, so fewer go through the scratch. */
-static void finish_int8(wick_dsp_multiplier *multiply, const wick_dsp_product *product, int8_t *out,
-                        int32_t count, int8_t *spare) {
+static WICK_INLINE void finish(wick_dsp_multiplier *multiply, const wick_dsp_product *product,
+                               int8_t *out, int32_t count, int8_t *spare, int32_t bytes) {
     if (product->channels >= TILE) {
         multiply(product, out, count);
         return;
     }
-    wick_dsp_product whole = {product->constants, product->patches, product->steps, TILE, TILE};
+    wick_dsp_product whole = *product;
+    whole.channels = TILE, whole.out_step = TILE * bytes;
     multiply(&whole, spare, count);
-    for (int32_t channel = 0; channel < product->channels; channel++)
+    for (int32_t at = 0; at < product->channels * bytes; at++)
         for (int32_t i = 0; i < count; i++)
-            out[i * product->out_step + channel] = spare[i * TILE + channel];
+            out[i * product->out_step + at] = spare[i * TILE * bytes + at];
 }
 
-static void finish_general(const wick_layer *layer, const wick_dsp_product *product, int8_t *out,
-                           int32_t count, int32_t *spare) {
-    const wick_exact_record *records = product->constants;
-    const char *weights = (const char *)(records + product->channels);
-    wick_dsp_product chunk = {weights, product->patches, product->steps, 0, 4 * WICK_DSP_CHUNK};
-    wick_sums sums = {spare,      0,         records, sizeof *records, out, layer->out_bytes,
-                      layer->min, layer->max};
-    for (int32_t first = 0; first < product->channels; first += WICK_DSP_CHUNK) {
-        sums.count = wick_within(product->channels - first, 1, WICK_DSP_CHUNK);
-        sums.records = records + first;
-        chunk.channels = (sums.count + TILE - 1) & -TILE;
-        chunk.constants = weights + first * (4 + 2 * product->steps);
-        wick_dsp_multiply_sums(&chunk, (int8_t *)spare, count);
-        for (int32_t i = 0; i < count; i++) {
-            sums.sums = spare + i * WICK_DSP_CHUNK;
-            sums.out = out + i * product->out_step + first * layer->out_bytes;
-            (layer->out_bytes == 1 ? wick_scalar_requantise_exact
-                                   : wick_scalar_requantise_int16)(&sums);
-        }
-    }
-}
-
-/* Inlined, so that a model links only the kind of finish that it uses. */
+/* Inlined, so that a model of int8 layers links nothing for int16. */
 static WICK_INLINE void convolve(const wick_call *call, wick_dsp_multiplier *multiply,
                                  bool general) {
     const wick_layer *layer = call->params;
     const wick_image *image = &layer->window.out;
     wick_dsp_layout layout = wick_dsp_conv_layout(layer);
-    wick_dsp_product product = {call->constants, call->scratch, layout.steps, image->channels,
-                                image->width == 1 ? image->row_stride : image->pixel_stride};
+    wick_dsp_product product;
+    product.constants = call->constants, product.patches = call->scratch;
+    product.steps = layout.steps, product.channels = image->channels;
+    product.out_step = image->width == 1 ? image->row_stride : image->pixel_stride;
+    product.min = layer->min, product.max = layer->max, product.out_bytes = layer->out_bytes;
     cursor at;
     begin(&at, call, &layout);
     at.widen = general && layer->in_bytes == 2 ? wick_dsp_interleave : wick_dsp_widen;
@@ -146,10 +128,7 @@ static WICK_INLINE void convolve(const wick_call *call, wick_dsp_multiplier *mul
         for (int32_t left = line, count; left; left -= count, out += count * product.out_step) {
             count = left < layer->batch ? left : layer->batch;
             gather(&at, call, count, spare);
-            if (general)
-                finish_general(layer, &product, out, count, spare);
-            else
-                finish_int8(multiply, &product, out, count, spare);
+            finish(multiply, &product, out, count, spare, general ? layer->out_bytes : 1);
         }
     }
 }
@@ -165,14 +144,12 @@ WICK_DEFINE_RUN(dsp_conv_exact, run, wick_dsp_multiply_exact)
 WICK_DEFINE_RUN(dsp_conv_split, run, wick_dsp_multiply_split)
 
 int wick_dsp_conv_general(const wick_call *call) {
-    convolve(call, NULL, true);
+    convolve(call, wick_dsp_multiply_general, true);
     return 0;
 }
 #endif
 
-/* `pixel_bytes` is the scratch that the results of each pixel need. */
-static bool describe_gathering(const wick_layer *layer, uint32_t pixel_bytes,
-                               wick_footprint *footprint) {
+static bool describe_gathering(const wick_layer *layer, wick_footprint *footprint) {
     const wick_window *w = &layer->window;
     if (wick_layer_depth(w) >= WICK_TOO_LARGE / 8 || !layer->batch || layer->batch % 2)
         return false;
@@ -181,6 +158,7 @@ static bool describe_gathering(const wick_layer *layer, uint32_t pixel_bytes,
         rows.first || rows.end < w->out.height || columns.first || columns.end < w->out.width;
     uint32_t spare =
         copies ? wick_size_rounded((wick_layer_depth(w) + 1) * layer->in_bytes, 16) : 0;
+    uint32_t pixel_bytes = w->out.channels < TILE ? TILE * layer->out_bytes : 0;
     if (spare < pixel_bytes * layer->batch) spare = pixel_bytes * layer->batch;
     wick_dsp_layout layout = wick_dsp_conv_layout(layer);
     footprint->scratch_bytes =
@@ -189,31 +167,18 @@ static bool describe_gathering(const wick_layer *layer, uint32_t pixel_bytes,
     return true;
 }
 
-static uint32_t tile_bytes(const wick_layer *layer, uint32_t record_bytes) {
-    return wick_size_product(wick_size_rounded((uint32_t)layer->window.out.channels, TILE),
-                             4 + 2 * (uint32_t)wick_dsp_conv_layout(layer).steps + record_bytes);
-}
-
-static bool describe(const wick_layer *layer, wick_footprint *footprint, uint32_t record_bytes) {
-    if (!wick_layer_describe(layer, 1, 1, footprint) ||
-        !describe_gathering(layer, layer->window.out.channels < TILE ? TILE : 0, footprint))
-        return false;
-    footprint->constant_bytes = tile_bytes(layer, record_bytes);
-    return true;
-}
-
-WICK_DEFINE_DESCRIBE(dsp_conv_line, describe, sizeof(wick_dsp_line_record))
-WICK_DEFINE_DESCRIBE(dsp_conv_exact, describe, sizeof(wick_exact_record))
-WICK_DEFINE_DESCRIBE(dsp_conv_split, describe, sizeof(wick_exact_record))
-
-bool wick_dsp_conv_general_describe(const void *params, wick_footprint *footprint) {
-    const wick_layer *layer = params;
-    if (!wick_layer_describe(layer, layer->in_bytes == 2 ? 2 : 1, layer->out_bytes == 2 ? 2 : 1,
-                             footprint) ||
-        !describe_gathering(layer, 4 * WICK_DSP_CHUNK, footprint))
+static bool describe(const wick_layer *layer, wick_footprint *footprint, uint32_t record_bytes,
+                     bool general) {
+    if (!wick_layer_describe_up_to(layer, general ? 2 : 1, footprint) ||
+        !describe_gathering(layer, footprint))
         return false;
     footprint->constant_bytes =
-        wick_size_sum(tile_bytes(layer, 0), wick_size_product((uint32_t)layer->window.out.channels,
-                                                              sizeof(wick_exact_record)));
+        wick_size_product(wick_size_rounded((uint32_t)layer->window.out.channels, TILE),
+                          4 + 2 * (uint32_t)wick_dsp_conv_layout(layer).steps + record_bytes);
     return true;
 }
+
+WICK_DEFINE_DESCRIBE(dsp_conv_line, describe, sizeof(wick_dsp_line_record), false)
+WICK_DEFINE_DESCRIBE(dsp_conv_exact, describe, sizeof(wick_exact_record), false)
+WICK_DEFINE_DESCRIBE(dsp_conv_split, describe, sizeof(wick_exact_record), false)
+WICK_DEFINE_DESCRIBE(dsp_conv_general, describe, sizeof(wick_exact_record), true)

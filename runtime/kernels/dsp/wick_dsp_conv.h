@@ -25,11 +25,9 @@ WICK_DECLARE_KERNEL(dsp_conv_line);
 WICK_DECLARE_KERNEL(dsp_conv_exact);
 WICK_DECLARE_KERNEL(dsp_conv_split);
 
-/* For int8 or int16 in and out, and any factor. The constants are all the exact records, then split
- * weights without records, and the last four channels do not overlap. 16-bit inputs keep their
- * order. */
+/* For int8 or int16 in and out, and any factor, with split weights. 16-bit inputs keep their order.
+ */
 WICK_DECLARE_KERNEL(dsp_conv_general);
-enum { WICK_DSP_CHUNK = 16 }; /* the channels whose sums the scratch holds */
 
 /* A window is widened as `parts` columns, one after another. It is one unless its rows have gaps;
  * then each column of taps is a part. */
@@ -54,9 +52,11 @@ typedef struct {
     const uint32_t *patches;
     int32_t steps, channels; /* at least 2 and 4 */
     int32_t out_step;
+    int16_t min, max; /* only the general multiplier reads these three */
+    int32_t out_bytes;
 } wick_dsp_product;
 typedef void wick_dsp_multiplier(const wick_dsp_product *product, int8_t *out, int32_t pixels);
 wick_dsp_multiplier wick_dsp_multiply_line, wick_dsp_multiply_exact, wick_dsp_multiply_split;
-wick_dsp_multiplier wick_dsp_multiply_sums; /* split weights, no records, and 32-bit output */
+wick_dsp_multiplier wick_dsp_multiply_general;
 
 #endif

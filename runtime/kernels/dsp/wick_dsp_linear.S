@@ -128,7 +128,31 @@ field IN_END
     bne 2b
 .endm
 
-.macro transformer name, split, skips, step_bytes=0
+.macro store_code code, bytes
+    .if \bytes == 1
+    strb \code, [r1], #1
+    .else
+    strh \code, [r1], #2
+    .endif
+.endm
+
+.macro finish_int16_pair even, odd
+    sub \odd, \even
+    asr \odd, \odd, #8
+    requantise_any r1, \even
+    requantise_any r1, \odd
+.endm
+
+.macro finish_int16
+    ldr r1, [sp, #RECORDS]
+    finish_int16_pair r6, r7
+    finish_int16_pair r8, r9
+    finish_int16_pair r10, r11
+    finish_int16_pair r12, lr
+    str r1, [sp, #RECORDS]
+.endm
+
+.macro transformer name, split, skips, step_bytes=0, bytes=1
 begin \name
     push {r4-r11, lr}
     ldm r0, {r1-r7}             /* in, out, records, weights, depth, channels, record_step */
@@ -157,6 +181,9 @@ begin \name
     .else
     dense_sums \split
     .endif
+    .if \bytes == 2
+    finish_int16
+    .else
     times_four \split, r6, r7
     times_four \split, r8, r9
     times_four \split, r10, r11
@@ -169,12 +196,13 @@ begin \name
     .irp sum, r6, r7, r8, r9, r10, r11, r12, lr
     requantise_exact \sum, r2, r3, r4, r5
     .endr
+    .endif
 5:  ldr r1, [sp, #OUT]
     ldr r2, [sp, #CHANNELS_LEFT]
     subs r2, #8
     blo 6f
     .irp sum, r6, r7, r8, r9, r10, r11, r12, lr
-    strb \sum, [r1], #1
+    store_code \sum, \bytes
     .endr
     str r1, [sp, #OUT]
     str r2, [sp, #CHANNELS_LEFT]
@@ -184,23 +212,26 @@ begin \name
 
 6:  adds r2, #8
     .irp sum, r6, r7, r8, r9, r10, r11, r12
-    strb \sum, [r1], #1
+    store_code \sum, \bytes
     subs r2, #1
     beq 7b
     .endr
 
+    .if \bytes == 1
 4:  .irp sum, r6, r7, r8, r9, r10, r11, r12, lr
     ldm r1!, {r2-r4}
     requantise_exact \sum, r2, r3, r4, r5
     .endr
     str r1, [sp, #RECORDS]
     b 5b
+    .endif
 finish \name
 .endm
 
 transformer wick_dsp_transform, split=0, skips=0, step_bytes=140
 transformer wick_dsp_transform_split, split=1, skips=0, step_bytes=172
 transformer wick_dsp_transform_skipping, split=0, skips=1
+transformer wick_dsp_transform_to_int16, split=0, skips=0, step_bytes=140, bytes=2
 
 /* r12 is the index, times 256. */
 begin wick_dsp_list_inputs

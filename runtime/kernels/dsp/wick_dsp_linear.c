@@ -26,12 +26,12 @@ static WICK_INLINE int run(const wick_call *call, wick_dsp_transformer *transfor
 WICK_DEFINE_RUN(dsp_linear, run, wick_dsp_transform, false)
 WICK_DEFINE_RUN(dsp_linear_split, run, wick_dsp_transform_split, false)
 WICK_DEFINE_RUN(dsp_linear_skipping, run, wick_dsp_transform_skipping, true)
+WICK_DEFINE_RUN(dsp_linear_to_int16, run, wick_dsp_transform_to_int16, false)
 #endif
 
-bool wick_dsp_linear_describe(const void *params, wick_footprint *footprint) {
-    const wick_layer *layer = params;
+static bool describe(const wick_layer *layer, wick_footprint *footprint, uint32_t out_bytes) {
     const wick_window *w = &layer->window;
-    if (!wick_layer_describe(layer, 1, 1, footprint) || w->in.height < w->out.height ||
+    if (!wick_layer_describe(layer, 1, out_bytes, footprint) || w->in.height < w->out.height ||
         (w->out.width | w->height | w->width | w->stride_y) != 1 || w->pad_top || w->pad_left)
         return false;
     uint32_t channels = wick_size_rounded((uint32_t)w->out.channels, 8);
@@ -43,8 +43,11 @@ bool wick_dsp_linear_describe(const void *params, wick_footprint *footprint) {
     return true;
 }
 
-bool wick_dsp_linear_split_describe(const void *params, wick_footprint *footprint) {
-    return wick_dsp_linear_describe(params, footprint);
+WICK_DEFINE_DESCRIBE(dsp_linear, describe, 1)
+WICK_DEFINE_DESCRIBE(dsp_linear_split, describe, 1)
+
+bool wick_dsp_linear_to_int16_describe(const void *params, wick_footprint *footprint) {
+    return describe(params, footprint, 2) && !((const wick_layer *)params)->shared_record;
 }
 
 bool wick_dsp_linear_skipping_describe(const void *params, wick_footprint *footprint) {

@@ -10,6 +10,7 @@
 
 WICK_DECLARE_KERNEL(dsp_linear);
 WICK_DECLARE_KERNEL(dsp_linear_split);
+WICK_DECLARE_KERNEL(dsp_linear_to_int16); /* with any records, one for each channel */
 
 /* For the output of a ReLU: lists the inputs above -128 in the scratch, and reads only their
  * weights. Those go by input, with a halfword for each two channels. */
@@ -26,6 +27,7 @@ typedef struct {
     int32_t depth, channels, record_step;
 } wick_dsp_vector;
 typedef void wick_dsp_transformer(const wick_dsp_vector *vector);
-wick_dsp_transformer wick_dsp_transform, wick_dsp_transform_split, wick_dsp_transform_skipping;
+wick_dsp_transformer wick_dsp_transform, wick_dsp_transform_split, wick_dsp_transform_skipping,
+    wick_dsp_transform_to_int16;
 
 #endif

@@ -63,17 +63,20 @@ static void widen_left(const wick_matmul *shape, const int8_t *in, uint32_t coun
 
 int wick_dsp_matmul(const wick_call *call) {
     const wick_matmul *shape = call->params;
-    wick_dsp_product product = {call->scratch, NULL, (int32_t)steps_of(shape),
+    wick_dsp_product product = {call->scratch,
+                                NULL,
+                                (int32_t)steps_of(shape),
                                 (int32_t)shape->columns,
-                                (int32_t)shape->output.stride[WICK_BY_ROW]};
+                                (int32_t)shape->output.stride[WICK_BY_ROW],
+                                0,
+                                0,
+                                1};
     uint32_t *patches = NULL, packed = 0;
     for (uint32_t row = 0, count; row < call->row_count; row += count) {
         wick_matmul_row at = wick_matmul_row_at(shape, call, row);
-        uint32_t in_batch = (call->first_row + row) % shape->rows;
         if (!row || at.right != packed) product.patches = patches = pack_right(call, &at);
         packed = at.right;
-        count = shape->rows - in_batch;
-        if (count > call->row_count - row) count = call->row_count - row;
+        count = wick_matmul_run(shape, call, row);
         if (count > WICK_DSP_MATMUL_ROWS) count = WICK_DSP_MATMUL_ROWS;
         widen_left(shape, (const int8_t *)call->input[0] + at.left, count, patches);
         wick_dsp_multiply_split(&product, (int8_t *)call->output + at.output, (int32_t)count);

@@ -12,7 +12,7 @@ bool wick_helium_recurrent_describe(const void *untyped, wick_footprint *footpri
     if (params->lite > 1 || params->h_bytes > 2 || !describe(shares, footprint)) return false;
     uint32_t linear_scratch = footprint->scratch_bytes;
     if (!wick_recurrence_describe(&params->shape, 2, params->h_bytes, footprint)) return false;
-    footprint->constant_bytes = wick_size_sum(footprint->constant_bytes, WICK_HELIUM_CURVES_BYTES);
+    footprint->constant_bytes = wick_size_sum(footprint->constant_bytes, WICK_CURVES_BYTES);
     footprint->scratch_bytes = shares_bytes(params) + linear_scratch;
     footprint->input[1].overread = footprint->output.overread = 15;
     return shares->depth == params->shape.size && wick_helium_result_bytes(&shares->rescale) == 2 &&
@@ -26,7 +26,7 @@ int wick_helium_recurrent(const wick_call *call) {
     const wick_recurrence *shape = &params->shape;
     wick_call linear;
     linear.params = &params->shares;
-    linear.constants = (const int8_t *)call->constants + WICK_HELIUM_CURVES_BYTES;
+    linear.constants = (const int8_t *)call->constants + WICK_CURVES_BYTES;
     linear.output = call->scratch;
     linear.scratch = (int8_t *)call->scratch + shares_bytes(params);
     linear.row_count = 1;

@@ -6,10 +6,7 @@
 #include "../portable/wick_blocks.h"
 #include "wick_helium_linear.h"
 
-enum { WICK_HELIUM_CURVES_BYTES = 2064 }; /* two of 513 points, and padding */
-
-/* The constants are the curves of sigmoid and tanh, then the linear layer's. With `lite`, the first
- * curve's place holds TensorFlow Lite's 256 points instead. */
+/* The constants are the curves, then the linear layer's. */
 typedef struct {
     /* Each is a left shift, a multiplier and a shift, as in an ANY form. */
     int32_t input[3], keep[3], add[3], cell[3], hidden[3];

@@ -148,10 +148,8 @@ static void multiply_rows(const wick_call *call, uint32_t row, uint32_t count) {
 }
 
 int wick_helium_matmul_wide(const wick_call *call) {
-    uint32_t rows = ((const wick_matmul *)call->params)->rows;
     for (uint32_t row = 0, count; row < call->row_count; row += count) {
-        count = rows - (call->first_row + row) % rows;
-        if (count > call->row_count - row) count = call->row_count - row;
+        count = wick_matmul_run(call->params, call, row);
         multiply_rows(call, row, count);
     }
     return 0;

@@ -41,6 +41,13 @@ typedef struct {
 } wick_matmul_row;
 wick_matmul_row wick_matmul_row_at(const wick_matmul *shape, const wick_call *call, uint32_t row);
 
+/* How many of the call's rows, from `row` on, belong to one matrix. */
+static inline uint32_t wick_matmul_run(const wick_matmul *shape, const wick_call *call,
+                                       uint32_t row) {
+    uint32_t count = shape->rows - (call->first_row + row) % shape->rows;
+    return count < call->row_count - row ? count : call->row_count - row;
+}
+
 /* All steps are one row, since each reads the one before.
  * The scratch has four bytes for each gate. An LSTM's cell follows the output, on a word. */
 typedef struct {
@@ -48,6 +55,10 @@ typedef struct {
 } wick_recurrence;
 bool wick_recurrence_describe(const wick_recurrence *shape, uint32_t gate_bytes, uint32_t h_bytes,
                               wick_footprint *footprint);
+
+/* An integer one's constants begin with the curves of sigmoid and tanh, padded to this. With
+ * TensorFlow Lite's rounding, the first curve's place holds its 256 points instead. */
+enum { WICK_CURVES_BYTES = 2064 };
 
 /* The operands of one sequence at one step. */
 typedef struct {

@@ -56,9 +56,7 @@ int32_t wick_leading_zeros(uint32_t x) {
 }
 
 int32_t wick_interpolate(const int16_t curve[WICK_CURVE_POINTS], int64_t code) {
-    int32_t at = (int32_t)wick_clamp(code, INT16_MIN, INT16_MAX);
-    const int16_t *low = curve + 256 + (at >> 7);
-    return low[0] + (((low[1] - low[0]) * (at & 127) + 64) >> 7);
+    return wick_curve_at(curve, (int32_t)wick_clamp(code, INT16_MIN, INT16_MAX));
 }
 
 int32_t wick_reciprocal(uint32_t x) {

@@ -35,7 +35,7 @@ field SUMS
 .endm
 
 /* r0 patch, r1 weights; the sums are r8 to r11, then r12, lr, r6 and r7. */
-.macro multiplier name, skips, step_bytes
+.macro multiplier name, skips, step_bytes, bytes=1
 begin \name
     save_all
     ldr r1, [r0, #WEIGHTS]
@@ -50,11 +50,17 @@ begin \name
     ldr r2, [r0, #DEPTH]
     ldr r3, [r0, #PATCH]
     adds r4, r3, r2
+    .if \bytes == 2
+    adds r4, r2
+    .endif
     push {r0, r4}
     rsbs r2, r2, #0             /* the first pass skips steps, so that the last is whole */
     movs r4, #STEPS - 1
     ands r2, r4
     subs r0, r3, r2
+    .if \bytes == 2
+    subs r0, r2
+    .endif
     .if \skips
     lsls r4, r2, #3
     subs r1, r4
@@ -65,8 +71,13 @@ begin \name
     nop
 1:  .set step, 0
     .rept STEPS
+    .if \bytes == 1
     ldrb r2, [r0, #step]
     sxtb r2, r2
+    .else
+    ldrh r2, [r0, #2 * step]
+    sxth r2, r2
+    .endif
     .if \skips
     adds r2, #128
     beq 3f
@@ -82,7 +93,7 @@ begin \name
     .if \skips
     adds r1, #8 * STEPS
     .endif
-    adds r0, #STEPS
+    adds r0, #STEPS * \bytes
     ldr r2, [sp, #4]
     cmp r0, r2
     beq 2f
@@ -112,5 +123,6 @@ finish \name
 
 multiplier wick_scalar_multiply, skips=0, step_bytes=50
 multiplier wick_scalar_multiply_skipping, skips=1, step_bytes=56
+multiplier wick_scalar_multiply_int16, skips=0, step_bytes=50, bytes=2
 
 #endif

@@ -13,9 +13,10 @@ enum { WICK_SCALAR_TILE = 8 };
 
 WICK_DECLARE_KERNEL(scalar_conv_line);
 WICK_DECLARE_KERNEL(scalar_conv_exact);
+WICK_DECLARE_KERNEL(scalar_conv_general); /* int8 or int16, in and out, with exact records */
 
 typedef struct {
-    const int8_t *patch;
+    const void *patch;
     const uint32_t *weights; /* moves on to the next tile's */
     int32_t depth;
     uint32_t excess; /* 128 times the sum of what the weights are multiplied by */
@@ -23,6 +24,7 @@ typedef struct {
 } wick_scalar_tile;
 
 void wick_scalar_multiply(wick_scalar_tile *tile);
+void wick_scalar_multiply_int16(wick_scalar_tile *tile);
 
 /* Multiplies by each element plus 128. After a ReLU about half are then 0, and cost little. */
 void wick_scalar_multiply_skipping(wick_scalar_tile *tile);

@@ -3,8 +3,17 @@
 #include "wick_scalar_asm.inc"
 #include "wick_scalar_strip_fields.inc"
 
+.macro load_code to, at, bytes
+    .if \bytes == 1
+    ldrsb \to, [r1, \at]
+    .else
+    ldrsh \to, [r1, \at]
+    .endif
+.endm
+
 /* Goes along a row two elements at a time. r1 row, r2 plane's row, r3 step, r12 end of the rows */
-begin wick_scalar_spread
+.macro spreader name, bytes
+begin \name
     push {r4-r7, lr}
     ldr r3, [r0, #DOWN_INPUTS]
     ldr r4, [r0, #DOWN_IN_STEP]
@@ -25,13 +34,13 @@ begin wick_scalar_spread
 1:  ldr r4, [sp]
     lsrs r4, r4, #1
     bcc 2f
-    ldrsb r5, [r1, r7]
+    load_code r5, r7, \bytes
     stm r2!, {r5}
     adds r1, r3
     cmp r4, #0
     beq 3f
-2:  ldrsb r5, [r1, r7]
-    ldrsb r6, [r1, r3]
+2:  load_code r5, r7, \bytes
+    load_code r6, r3, \bytes
     stm r2!, {r5, r6}
     adds r1, r3
     adds r1, r3
@@ -43,7 +52,11 @@ begin wick_scalar_spread
     cmp r1, r12
     bne 1b
     pop {r0, r1, r4-r7, pc}
-finish wick_scalar_spread
+finish \name
+.endm
+
+spreader wick_scalar_spread, 1
+spreader wick_scalar_spread_int16, 2
 
 .set offset, 0                  /* the frame */
 field ROW_GAP                   /* from the end of one row of taps to the start of the next */

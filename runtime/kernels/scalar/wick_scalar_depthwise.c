@@ -1,11 +1,19 @@
 #include "wick_scalar_depthwise.h"
 
 #if !WICK_HAS_THUMB
-void wick_scalar_spread(const wick_strip *strip, const int8_t *in, int32_t *plane) {
+static void spread(const wick_strip *strip, const int8_t *in, int32_t *plane, int32_t bytes) {
     for (int32_t y = 0; y < strip->down.inputs; y++)
         for (int32_t x = 0; x < strip->across.inputs; x++)
             plane[y * strip->plane_pitch / 4 + x] =
-                in[y * strip->down.in_step + x * strip->across.in_step];
+                wick_load(in + y * strip->down.in_step + x * strip->across.in_step, bytes);
+}
+
+void wick_scalar_spread(const wick_strip *strip, const int8_t *in, int32_t *plane) {
+    spread(strip, in, plane, 1);
+}
+
+void wick_scalar_spread_int16(const wick_strip *strip, const int8_t *in, int32_t *plane) {
+    spread(strip, in, plane, 2);
 }
 
 void wick_scalar_filter(const wick_strip *strip, const int32_t *filter, int32_t *sums) {
@@ -32,8 +40,9 @@ static uint32_t plane_pitch(const wick_window *w) {
     return (4 * wick_strips_span(w) + 15) & ~15U;
 }
 
-static void filter_strip(const wick_strip *strip, wick_requantiser *requantise,
-                         uint32_t record_bytes) {
+/* Inlined, so that a model of int8 layers links nothing for int16. */
+static WICK_INLINE void filter_strip(const wick_strip *strip, wick_requantiser *requantise,
+                                     uint32_t record_bytes, int32_t code_bytes) {
     const wick_layer *layer = strip->layer;
     uint32_t bytes = channel_bytes(&layer->window, record_bytes);
     int32_t *plane = strip->planes, pitch = strip->plane_pitch / 4;
@@ -47,7 +56,8 @@ static void filter_strip(const wick_strip *strip, wick_requantiser *requantise,
     for (int32_t channel = 0; channel < strip->channels; channel++) {
         const char *record = sums.records;
         if (strip->down.inputs && strip->across.inputs)
-            wick_scalar_spread(strip, strip->in + channel, plane);
+            (code_bytes == 1 ? wick_scalar_spread : wick_scalar_spread_int16)(
+                strip, strip->in + channel * code_bytes, plane);
         wick_scalar_filter(strip, (const void *)(record + record_bytes), all_sums);
         sums.sums = all_sums;
         sums.out = strip->out + channel * strip->out_channel_step;
@@ -60,12 +70,21 @@ static void filter_strip(const wick_strip *strip, wick_requantiser *requantise,
     }
 }
 
+static void filter_bytes(const wick_strip *strip, wick_requantiser *requantise,
+                         uint32_t record_bytes) {
+    filter_strip(strip, requantise, record_bytes, 1);
+}
+
+static void filter_int16(const wick_strip *strip) {
+    filter_strip(strip, wick_scalar_requantise_int16, sizeof(wick_exact_record), 2);
+}
+
 static void filter_line(const wick_strip *strip) {
-    filter_strip(strip, wick_scalar_requantise_line, sizeof(wick_line_record));
+    filter_bytes(strip, wick_scalar_requantise_line, sizeof(wick_line_record));
 }
 
 static void filter_exact(const wick_strip *strip) {
-    filter_strip(strip, wick_scalar_requantise_exact, sizeof(wick_exact_record));
+    filter_bytes(strip, wick_scalar_requantise_exact, sizeof(wick_exact_record));
 }
 
 static int run(const wick_call *call, void (*filter)(const wick_strip *), uint32_t record_bytes) {
@@ -76,9 +95,10 @@ static int run(const wick_call *call, void (*filter)(const wick_strip *), uint32
     return 0;
 }
 
-static bool describe(const wick_layer *layer, wick_footprint *footprint, uint32_t record_bytes) {
+static bool describe(const wick_layer *layer, wick_footprint *footprint, uint32_t record_bytes,
+                     uint32_t code_bytes) {
     const wick_window *w = &layer->window;
-    if (!wick_strips_describe(layer, 1, footprint)) return false;
+    if (!wick_strips_describe(layer, code_bytes, footprint)) return false;
     footprint->constant_bytes =
         wick_size_product((uint32_t)w->out.channels, channel_bytes(w, record_bytes));
     footprint->scratch_bytes =
@@ -89,5 +109,7 @@ static bool describe(const wick_layer *layer, wick_footprint *footprint, uint32_
 
 WICK_DEFINE_RUN(scalar_depthwise_line, run, filter_line, sizeof(wick_line_record))
 WICK_DEFINE_RUN(scalar_depthwise_exact, run, filter_exact, sizeof(wick_exact_record))
-WICK_DEFINE_DESCRIBE(scalar_depthwise_line, describe, sizeof(wick_line_record))
-WICK_DEFINE_DESCRIBE(scalar_depthwise_exact, describe, sizeof(wick_exact_record))
+WICK_DEFINE_RUN(scalar_depthwise_int16, run, filter_int16, sizeof(wick_exact_record))
+WICK_DEFINE_DESCRIBE(scalar_depthwise_line, describe, sizeof(wick_line_record), 1)
+WICK_DEFINE_DESCRIBE(scalar_depthwise_exact, describe, sizeof(wick_exact_record), 1)
+WICK_DEFINE_DESCRIBE(scalar_depthwise_int16, describe, sizeof(wick_exact_record), 2)

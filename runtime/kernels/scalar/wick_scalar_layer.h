@@ -21,6 +21,13 @@ typedef struct {
 bool wick_layer_describe(const wick_layer *layer, uint32_t in_bytes, uint32_t out_bytes,
                          wick_footprint *footprint);
 
+/* The same for a kernel that takes any elements of up to `most_bytes`, which is 1 or 2. */
+static inline bool wick_layer_describe_up_to(const wick_layer *layer, uint32_t most_bytes,
+                                             wick_footprint *footprint) {
+    return wick_layer_describe(layer, layer->in_bytes == 1 ? 1 : most_bytes,
+                               layer->out_bytes == 1 ? 1 : most_bytes, footprint);
+}
+
 /* Of `count` positions that are `step` apart: how many lie before the input, and those inside it.
  */
 typedef struct {

@@ -41,8 +41,7 @@ int wick_scalar_matmul(const wick_call *call) {
     const wick_matmul *shape = &p->shape;
     for (uint32_t row = 0, rows; row < call->row_count; row += rows) {
         wick_matmul_row at = wick_matmul_row_at(shape, call, row);
-        rows = shape->rows - (call->first_row + row) % shape->rows;
-        if (rows > call->row_count - row) rows = call->row_count - row;
+        rows = wick_matmul_run(shape, call, row);
         for (uint32_t column = 0; column < shape->columns; column += WICK_SCALAR_TILE) {
             uint32_t count = shape->columns - column;
             if (count > WICK_SCALAR_TILE) count = WICK_SCALAR_TILE;

@@ -1,6 +1,6 @@
 #include "wick_scalar_pointwise.h"
 
-typedef enum { ADD, ADD_EXACT, MUL, CONVERT } operation;
+typedef enum { ADD, ADD_EXACT, MUL, CONVERT, PRELU } operation;
 
 static WICK_INLINE int32_t centred(const wick_pointwise *p, int operand, int32_t code,
                                    int32_t bytes) {
@@ -23,6 +23,7 @@ static WICK_INLINE int32_t combine(const wick_pointwise *p, const void *constant
                (p->shift & 31);
     a = centred(p, 0, a, bytes), b = centred(p, 1, b, bytes);
     if (op == ADD_EXACT) return add_exactly(p, constants, a, b);
+    if (op == PRELU && a < 0) return wick_exact_apply(constants, a * b);
     return wick_exact_apply(&p->result, op == MUL ? a * b : a);
 }
 
@@ -74,6 +75,32 @@ static void convert(const wick_call *call, const wick_span *span) {
     run_sized(call, span, CONVERT);
 }
 
+static void prelu(const wick_call *call, const wick_span *span) {
+    run_sized(call, span, PRELU);
+}
+
+static WICK_INLINE void choose(const wick_loops *loops, const wick_span *span, int32_t bytes) {
+    const char *condition = span->input[0], *a = span->input[1], *b = span->input[2];
+    uint32_t condition_step = loops->input_stride[0][WICK_INNER],
+             a_step = loops->input_stride[1][WICK_INNER],
+             b_step = loops->input_stride[2][WICK_INNER],
+             out_step = loops->output_stride[WICK_INNER];
+    char *out = span->output;
+    WICK_ROLLED
+    for (uint32_t left = span->count; left; left--, condition += condition_step, out += out_step) {
+        wick_store(out, bytes, wick_load(*condition ? a : b, bytes));
+        a += a_step, b += b_step;
+    }
+}
+
+static void where(const wick_call *call, const wick_span *span) {
+    const wick_pointwise *p = call->params;
+    if (p->out_bytes == 1)
+        choose(&p->loops, span, 1);
+    else
+        choose(&p->loops, span, 2);
+}
+
 #if !WICK_HAS_THUMB
 void wick_scalar_look_up(uint8_t *out, const uint8_t *in, uint32_t count, const uint8_t *table) {
     for (uint32_t i = 0; i < count; i++) out[i] = table[in[i]];
@@ -93,6 +120,19 @@ static void look_up(const wick_call *call, const wick_span *span) {
             *out = table[*in];
 }
 
+/* A result lies between two of the curve's points, so it needs no clamp. */
+static void interpolate(const wick_call *call, const wick_span *span) {
+    const wick_loops *loops = call->params;
+    const int16_t *curve = call->constants;
+    const char *in = span->input[0];
+    uint32_t in_step = loops->input_stride[0][WICK_INNER],
+             out_step = loops->output_stride[WICK_INNER];
+    char *out = span->output;
+    WICK_ROLLED
+    for (uint32_t left = span->count; left; left--, in += in_step, out += out_step)
+        wick_store(out, 2, wick_curve_at(curve, wick_load(in, 2)));
+}
+
 static int run(const wick_call *call, void (*span)(const wick_call *, const wick_span *)) {
     wick_loops_run(call->params, call, span);
     return 0;
@@ -103,6 +143,9 @@ WICK_DEFINE_RUN(scalar_add_int16, run, add_sized)
 WICK_DEFINE_RUN(scalar_add_exact, run, add_exact)
 WICK_DEFINE_RUN(scalar_mul, run, mul)
 WICK_DEFINE_RUN(scalar_convert, run, convert)
+WICK_DEFINE_RUN(scalar_prelu, run, prelu)
+WICK_DEFINE_RUN(scalar_where, run, where)
+WICK_DEFINE_RUN(scalar_curve, run, interpolate)
 WICK_DEFINE_RUN(scalar_table, run, look_up)
 
 bool wick_pointwise_describe(const wick_pointwise *p, int inputs, wick_footprint *footprint) {
@@ -124,4 +167,19 @@ WICK_DEFINE_DESCRIBE(scalar_add_int16, describe, 2, 2, 0)
 WICK_DEFINE_DESCRIBE(scalar_add_exact, describe, 2, 1, 2 * sizeof(wick_exact_record))
 WICK_DEFINE_DESCRIBE(scalar_mul, describe, 2, 2, 0)
 WICK_DEFINE_DESCRIBE(scalar_convert, describe, 1, 2, 0)
+WICK_DEFINE_DESCRIBE(scalar_prelu, describe, 2, 2, sizeof(wick_exact_record))
 WICK_DEFINE_DESCRIBE(scalar_table, describe, 1, 1, 256)
+
+bool wick_scalar_where_describe(const void *params, wick_footprint *footprint) {
+    const wick_pointwise *p = params;
+    const uint8_t input_bytes[WICK_MAX_INPUTS] = {1, p->out_bytes, p->out_bytes};
+    footprint->in_place = true;
+    return p->out_bytes - 1U < 2 &&
+           wick_loops_describe(&p->loops, p->out_bytes, input_bytes, footprint);
+}
+
+bool wick_scalar_curve_describe(const void *params, wick_footprint *footprint) {
+    const wick_pointwise *p = params;
+    return describe(p, footprint, 1, 2, WICK_CURVE_POINTS * sizeof(int16_t)) && p->in_bytes == 2 &&
+           p->out_bytes == 2;
+}

@@ -30,6 +30,16 @@ WICK_DECLARE_KERNEL(scalar_add_exact);
 WICK_DECLARE_KERNEL(scalar_mul);
 WICK_DECLARE_KERNEL(scalar_convert);
 
+/* As scalar_convert, but a negative a gives negative(a * b). The constants are that exact record.
+ */
+WICK_DECLARE_KERNEL(scalar_prelu);
+
+/* The second operand where the first, a byte, is not 0, and elsewhere the third. */
+WICK_DECLARE_KERNEL(scalar_where);
+
+/* From int16 to int16. The constants are the curve. */
+WICK_DECLARE_KERNEL(scalar_curve);
+
 /* From bytes to bytes. The constants are 256 results, by the unsigned byte. */
 WICK_DECLARE_KERNEL(scalar_table);
 void wick_scalar_look_up(uint8_t *out, const uint8_t *in, uint32_t count, const uint8_t *table);

@@ -1,4 +1,4 @@
-/* Pooling and reductions on int8. The DSP kernels are these with other inner loops. */
+/* Pooling and reductions. The DSP kernels are these with other inner loops. */
 #ifndef WICK_SCALAR_POOL_H
 #define WICK_SCALAR_POOL_H
 
@@ -38,8 +38,7 @@ typedef struct {
     wick_reduction shape;
     int32_t line_pixels; /* count / lines, for cores that cannot divide */
     wick_mean mean;
-    int8_t min, max;
-    uint8_t unused[2];
+    int16_t min, max;
 } wick_reduce;
 
 WICK_DECLARE_KERNEL(scalar_sum);
@@ -47,10 +46,16 @@ WICK_DECLARE_KERNEL(scalar_max);
 int wick_reduce_sum(const wick_call *call, wick_adder *add);
 int wick_reduce_max(const wick_call *call, wick_maximiser *maximise);
 
+/* These keep a maximum as they do a sum: in a total, which a wick_mean starts and finishes. */
+WICK_DECLARE_KERNEL(scalar_average_pool_int16);
+WICK_DECLARE_KERNEL(scalar_max_pool_int16);
+WICK_DECLARE_KERNEL(scalar_sum_int16);
+WICK_DECLARE_KERNEL(scalar_max_int16);
+
 /* `group` is how many channels the inner loop loads at once. */
 bool wick_pool_describe(const wick_layer *layer, wick_footprint *footprint, wick_pooling pooling,
-                        uint32_t group);
+                        uint32_t group, uint32_t bytes);
 bool wick_reduce_describe(const wick_reduce *params, wick_footprint *footprint,
-                          wick_pooling pooling, uint32_t group);
+                          wick_pooling pooling, uint32_t group, uint32_t bytes);
 
 #endif

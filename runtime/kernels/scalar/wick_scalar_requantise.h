@@ -37,36 +37,11 @@ typedef void wick_requantiser(const wick_sums *sums);
 wick_requantiser wick_scalar_requantise_line, wick_scalar_requantise_exact;
 wick_requantiser wick_scalar_requantise_int16; /* with exact records */
 
-/* a * b >> 32, for b >= 0. */
-static WICK_INLINE int32_t wick_multiply_high(int32_t a, int32_t b) {
-#if WICK_HAS_THUMB && __ARM_ARCH_ISA_THUMB == 1
-    uint32_t a_low = (uint16_t)a, b_low = (uint16_t)b, b_high = (uint32_t)b >> 16;
-    int32_t a_high = a >> 16;
-    int32_t middle = a_high * (int32_t)b_low + (int32_t)(a_low * b_low >> 16);
-    uint32_t other = a_low * b_high + (uint16_t)middle;
-    return a_high * (int32_t)b_high + (middle >> 16) + (int32_t)(other >> 16);
-#else
-    return (int32_t)((int64_t)a * b >> 32);
-#endif
-}
-
 static WICK_INLINE int32_t wick_exact_apply(const wick_exact_record *record, int32_t sum) {
     int32_t scaled = (int32_t)((uint32_t)sum << ((2 + record->extra) & 31));
     uint32_t high = (uint32_t)wick_multiply_high(scaled, record->multiplier);
     high += (uint32_t)record->offset - (record->tie & (uint32_t)(sum >> 31));
     return (int32_t)high >> (record->shift & 31);
-}
-
-/* A code of one or two bytes. */
-static WICK_INLINE int32_t wick_load(const void *at, int32_t bytes) {
-    return bytes == 1 ? *(const int8_t *)at : *(const int16_t *)at;
-}
-
-static WICK_INLINE void wick_store(void *at, int32_t bytes, int32_t code) {
-    if (bytes == 1)
-        *(int8_t *)at = (int8_t)code;
-    else
-        *(int16_t *)at = (int16_t)code;
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "backends/cortex_m/dsp/dsp.h"
 #include "kernels/dsp/wick_dsp_conv.h"
+#include "kernels/dsp/wick_dsp_linear.h"
 
 enum { CONV_TILE = 4, LINEAR_TILE = 8, NO_TAP = -1 };
 
@@ -23,7 +24,7 @@ static bool make_lane(const Job *job, int channel, int setting, bool odd, Lane *
         lane->line =
             (wick_dsp_line_record){(int32_t)line.slope, line.code * (1 << (bits + 8 * odd))};
     } else if (!make_exact_record(&staircase, &lane->exact, &line.pivot) ||
-               (lane->exact.extra && setting != GENERAL)) {
+               (lane->exact.extra && setting != GENERAL && setting != TO_INT16)) {
         return false;
     }
     lane->weights = filter_weights(job, channel);
@@ -86,7 +87,7 @@ double clamp_cycles(const wick_layer *layer) {
 static void estimate_conv(const wick_layer *layer, wick_dsp_layout layout, int setting,
                           Variant *variant) {
     static const int finish_cycles[] = {
-        [EXACT_RECORDS] = 94, [LINE_RECORDS] = 58, [SPLIT_WEIGHTS] = 90, [GENERAL] = 330};
+        [EXACT_RECORDS] = 94, [LINE_RECORDS] = 58, [SPLIT_WEIGHTS] = 90, [GENERAL] = 136};
     const wick_window *w = &layer->window;
     int tiles = CEIL_DIV(w->out.channels, CONV_TILE), steps = layout.steps,
         rows = layout.parts * w->height;
@@ -121,20 +122,17 @@ bool propose_dsp_conv(const Job *job, Variant *variant) {
     int steps = layout.steps, setting = kernel->setting;
     const int *taps = tap_order(job->pool, layout, w->height, whole);
     Writer out = {job->pool};
-    if (setting == GENERAL) write_zeros(&out, w->out.channels * sizeof(wick_exact_record));
     for (int first = 0; first < w->out.channels; first += CONV_TILE) {
         Lane lanes[CONV_TILE];
-        int from = setting == GENERAL ? first : MAX(MIN(first, w->out.channels - CONV_TILE), 0);
+        int from = MAX(MIN(first, w->out.channels - CONV_TILE), 0);
         for (int i = 0; i < CONV_TILE; i++)
             if (!make_lane(job, from + i, setting, i % 2, &lanes[i])) return false;
         if (!write_sums(&out, lanes, CONV_TILE, taps, steps, setting)) return false;
         for (int i = 0; i < CONV_TILE; i++) {
             if (setting == LINE_RECORDS)
                 write_bytes(&out, &lanes[i].line, sizeof lanes[i].line);
-            else if (setting != GENERAL)
+            else
                 write_bytes(&out, &lanes[i].exact, sizeof lanes[i].exact);
-            else if (lanes[i].weights)
-                ((wick_exact_record *)out.data)[from + i] = lanes[i].exact;
         }
     }
     layer->batch = conv_batch(w, steps);
@@ -158,8 +156,8 @@ bool propose_dsp_linear(const Job *job, Variant *variant) {
     Writer out = {job->pool};
     Staircase all;
     wick_exact_record shared;
-    layer->shared_record =
-        shared_staircase(job, &all) && make_exact_record(&all, &shared, NULL) && !shared.extra;
+    layer->shared_record = kernel->setting != TO_INT16 && shared_staircase(job, &all) &&
+                           make_exact_record(&all, &shared, NULL) && !shared.extra;
     // Where one record serves all, no channel needed a pivot.
     if (layer->shared_record) lanes->exact = shared;
     for (int i = 0; i < (layer->shared_record ? 1 : count); i++)
@@ -172,9 +170,21 @@ bool propose_dsp_linear(const Job *job, Variant *variant) {
     variant->params = PARAMS(job, *layer);
     variant->constants = written_bytes(&out);
     double tile = (skips ? 40 + 61.0 * words * nonzero_share(job) : words * (split ? 52.0 : 40.0)) +
-                  (layer->shared_record ? 100 : 132);
+                  (layer->shared_record          ? 100
+                   : kernel->setting == TO_INT16 ? 152
+                                                 : 132);
     variant->call_cycles = 70;
     variant->row_cycles =
         70 + 30.0 * words * skips + tile * count / LINEAR_TILE + clamp_cycles(layer);
     return true;
+}
+
+bool propose_dsp_recurrent(const Job *job, Variant *variant) {
+    static const Kernel linear = {.describe = wick_dsp_linear_to_int16_describe,
+                                  .propose = propose_dsp_linear,
+                                  .setting = TO_INT16},
+                        general = {.describe = wick_dsp_conv_general_describe,
+                                   .propose = propose_dsp_conv,
+                                   .setting = GENERAL};
+    return propose_gates(job, variant->kernel->setting == GENERAL ? &general : &linear, variant);
 }

@@ -19,3 +19,12 @@ bool propose_dsp_matmul(const Job *job, Variant *variant) {
     variant->row_multiple = 2;
     return true;
 }
+
+bool propose_dsp_matmul_wide(const Job *job, Variant *variant) {
+    const wick_matmul *m = &job->matmul;
+    if (!propose_portable_matmul(job, variant)) return false;
+    double gathering = m->columns * (50 + (m->transposed ? 0 : 8.0 * m->depth));
+    variant->call_cycles = 120 + gathering;
+    variant->row_cycles = gathering / m->rows + m->columns * (90 + 2.5 * m->depth);
+    return true;
+}

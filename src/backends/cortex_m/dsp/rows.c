@@ -12,10 +12,3 @@ bool propose_dsp_norm(const Job *job, Variant *variant) {
     variant->row_cycles = 500 + 22.0 * job->block.count;
     return true;
 }
-
-bool propose_dsp_recurrent(const Job *job, Variant *variant) {
-    if (!propose_portable_recurrent(job, variant)) return false;
-    variant->row_cycles =
-        value_elements(node_input(job->node, 0)) * (340 + 2.7 * recurrence_of(job).size);
-    return true;
-}

@@ -99,40 +99,17 @@ bool propose_helium_linear(const Job *job, Variant *variant) {
     return true;
 }
 
-// The state's share of the gates, as a linear layer with int16 results.
-static bool propose_shares(const Job *job, Variant *variant) {
-    const Node *node = job->node;
-    const Value *weights = node_input(node, 1), *bias = node_input(node, 2);
-    int rows = weights->shape.dims[0], size = weights->shape.dims[1];
-    int64_t *biases = NEW_ARRAY(job->pool, int64_t, rows);
-    Rescale *rescales = NEW_ARRAY(job->pool, Rescale, rows);
-    for (int row = 0; row < rows; row++) {
-        biases[row] = (int64_t)CLAMP(element_get(bias->type, bias->data, row), -0x1p62, 0x1p62);
-        rescales[row] = recurrent_rescale(node, row);
-    }
-    Job shares = {
-        job->pool,
-        job->target,
-        JOB_CONV,
-        node,
-        {I16, {GATE_SCALE}},
-        {job->inputs[1]},
-        {{1, 1, size}, {1, 1, rows}, 1, 1, 1, 1, 1, 1},
-        {weights->data, biases, NULL, rescales, node->attributes.rounding, {INT16_MIN, INT16_MAX}}};
-    static const Kernel narrow = {.describe = wick_helium_linear_describe, .setting = 64},
-                        wide = {.describe = wick_helium_linear_i16_describe, .setting = 64};
-    variant->kernel = job->inputs[1].type == I8 ? &narrow : &wide;
-    return propose_helium_linear(&shares, variant);
-}
-
 bool propose_helium_recurrent(const Job *job, Variant *variant) {
+    static const Kernel narrow = {.describe = wick_helium_linear_describe,
+                                  .propose = propose_helium_linear,
+                                  .setting = 64},
+                        wide = {.describe = wick_helium_linear_i16_describe,
+                                .propose = propose_helium_linear,
+                                .setting = 64};
     const Node *node = job->node;
-    const Value *weights = node_input(node, 1);
-    Variant shares = {0};
-    if (job->inputs[0].type != I16 || weights->type != I8 || weights->quant.zero_point ||
-        (node->op == OP_LSTM && job->inputs[2].type != I16) ||
-        job->output.quant.zero_point != job->inputs[1].quant.zero_point ||
-        !propose_shares(job, &shares))
+    Variant shares;
+    if (job->output.quant.zero_point != job->inputs[1].quant.zero_point ||
+        !propose_shares(job, job->inputs[1].type == I8 ? &narrow : &wide, &shares))
         return false;
     RecurrentConstants k = {0};
     recurrent_constants(node, &k);
@@ -148,14 +125,8 @@ bool propose_helium_recurrent(const Job *job, Variant *variant) {
     any_form_words(&(Channel){k.add, lite}, params.add);
     any_form_words(&(Channel){k.cell, false}, params.cell);
     any_form_words(&(Channel){k.hidden, lite}, params.hidden);
-    if (lite) memcpy(k.sigmoid_curve, lite_sigmoid_points, sizeof lite_sigmoid_points);
-    Writer out = {job->pool};
-    write_bytes(&out, k.sigmoid_curve, sizeof k.sigmoid_curve);
-    write_bytes(&out, k.tanh_curve, sizeof k.tanh_curve);
-    write_align(&out, VECTOR_BYTES);
-    write_bytes(&out, shares.constants.data, shares.constants.size);
     variant->params = PARAMS(job, params);
-    variant->constants = written_bytes(&out);
+    variant->constants = recurrent_constant_bytes(job, &k, &shares);
     double step = 200 + shares.row_cycles + (lite ? 24.0 : 16.0) * params.shares.channels;
     variant->row_cycles = step * params.shape.steps * params.shape.batch;
     return true;

@@ -1,11 +1,7 @@
-// Integer reductions, top_k, matrix products, softmax, norms and recurrent layers.
-#include <string.h>
-
+// Integer reductions, top_k, matrix products, softmax and norms.
 #include "backends/cortex_m/portable/portable.h"
 #include "base/writer.h"
-#include "ir/arithmetic_recurrent.h"
 #include "ir/arithmetic_rows.h"
-#include "kernels/portable/wick_portable_recurrent.h"
 #include "kernels/portable/wick_portable_rows.h"
 #include "kernels/portable/wick_portable_sums.h"
 #include "kernels/portable/wick_portable_top_k.h"
@@ -113,41 +109,5 @@ bool propose_portable_norm(const Job *job, Variant *variant) {
     variant->params = PARAMS(job, params);
     variant->constants = written_bytes(&constants);
     set_costs(job, variant, 500 + 65.0 * job->block.count);
-    return true;
-}
-
-bool propose_portable_recurrent(const Job *job, Variant *variant) {
-    const Node *node = job->node;
-    const Value *weights = node_input(node, 1), *bias = node_input(node, 2);
-    if (job->inputs[0].type != I16 || weights->type != I8 || weights->quant.zero_point ||
-        (node->op == OP_LSTM && job->inputs[2].type != I16))
-        return false;
-    Rounding rounding = node->attributes.rounding;
-    RecurrentConstants k = {0};
-    recurrent_constants(node, &k);
-    wick_portable_recurrent_params params = {recurrence_of(job),
-                                             source_of(&job->inputs[1]),
-                                             sink_of_job(job),
-                                             device_rescale(k.input, rounding, false),
-                                             device_rescale(k.keep, rounding, false),
-                                             device_rescale(k.add, rounding, false),
-                                             device_rescale(k.cell, ROUND_NEAREST, false),
-                                             device_rescale(k.hidden, rounding, false),
-                                             k.cell_limit,
-                                             rounding == ROUND_DOUBLE};
-    if (params.lite) memcpy(k.sigmoid_curve, lite_sigmoid_points, sizeof lite_sigmoid_points);
-    Writer constants = {job->pool};
-    for (int row = 0; row < value_elements(bias); row++) {
-        wick_portable_channel channel = {
-            (int64_t)CLAMP(element_get(bias->type, bias->data, row), -0x1p62, 0x1p62),
-            device_rescale(recurrent_rescale(node, row), rounding, accumulator_is_wide(node))};
-        write_bytes(&constants, &channel, sizeof channel);
-    }
-    write_bytes(&constants, k.sigmoid_curve, sizeof k.sigmoid_curve);
-    write_bytes(&constants, k.tanh_curve, sizeof k.tanh_curve);
-    write_bytes(&constants, weights->data, value_bytes(weights));
-    variant->params = PARAMS(job, params);
-    variant->constants = written_bytes(&constants);
-    set_costs(job, variant, value_elements(node_input(node, 0)) * (400 + 10.0 * params.shape.size));
     return true;
 }

@@ -5,6 +5,7 @@
 #include "kernels/portable/wick_portable_recurrent.h"
 #include "kernels/portable/wick_portable_rows.h"
 #include "kernels/portable/wick_portable_top_k.h"
+#include "kernels/portable/wick_portable_window.h"
 
 #define PORTABLE(name, file) KERNEL(name, "portable/wick_" #file ".c")
 
@@ -15,7 +16,7 @@ const Kernel portable_kernels[] = {
     {PORTABLE(portable_pool, portable_window), JOB_POOL, propose_portable_pool, 2000, 280},
     {PORTABLE(portable_resize, portable_resize), JOB_RESIZE, propose_portable_resize, 2400, 300},
     {PORTABLE(portable_pointwise, portable_pointwise), JOB_POINTWISE, propose_portable_pointwise, 3200, 280},
-    {PORTABLE(portable_copy, portable_copy), JOB_COPY, propose_portable_copy, 900, 160},
+    {PORTABLE(portable_copy, portable_copy), JOB_COPY, propose_portable_copy, 900, 176},
     {PORTABLE(portable_gather, portable_copy), JOB_GATHER, propose_portable_gather, 400, 100},
     {PORTABLE(portable_move, portable_copy), JOB_MOVE, propose_portable_move, 260, 48},
     {PORTABLE(portable_reduce, portable_sums), JOB_REDUCE, propose_portable_reduce, 2100, 200},
@@ -23,7 +24,7 @@ const Kernel portable_kernels[] = {
     {PORTABLE(portable_matmul, portable_sums), JOB_MATMUL, propose_portable_matmul, 1900, 250},
     {PORTABLE(portable_softmax, portable_rows), JOB_NORMALISE, propose_portable_softmax, 2100, 264},
     {PORTABLE(portable_norm, portable_rows), JOB_NORMALISE, propose_portable_norm, 1700, 240},
-    {PORTABLE(portable_recurrent, portable_recurrent), JOB_RECURRENT, propose_portable_recurrent, 3600, 300},
+    {PORTABLE(portable_recurrent, portable_recurrent), JOB_RECURRENT, propose_portable_recurrent, 4800, 420},
     {PORTABLE(float_conv, float_sums), JOB_CONV, propose_float_conv, 3600, 300},
     {PORTABLE(float_conv, float_sums), JOB_DEPTHWISE, propose_float_conv, 3600, 300},
     {PORTABLE(float_pool, float_sums), JOB_POOL, propose_float_pool, 3800, 300},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/cortex_m/filters.h"
+#include "ir/arithmetic_recurrent.h"
 #include "kernels/portable/wick_blocks.h"
 #include "kernels/portable/wick_numbers.h"
 
@@ -22,6 +23,12 @@ int64_t tabulated(const Job *job, int code);
 wick_reduction reduction_of(const Job *job, bool accumulates);
 int reduction_kind(const Job *job);
 wick_recurrence recurrence_of(const Job *job);
+
+// The state's share of a recurrent layer's gates, as a linear layer with int16 results.
+bool propose_shares(const Job *job, const Kernel *linear, Variant *shares);
+Bytes recurrent_constant_bytes(const Job *job, const RecurrentConstants *k, const Variant *shares);
+// For a kernel that is wick_gates_run() around `linear`.
+bool propose_gates(const Job *job, const Kernel *linear, Variant *variant);
 
 Proposer propose_portable_conv, propose_portable_pool, propose_portable_resize,
     propose_portable_pointwise, propose_portable_copy, propose_portable_gather,

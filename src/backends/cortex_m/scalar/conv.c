@@ -72,7 +72,7 @@ bool propose_scalar_conv(const Job *job, Variant *variant) {
     int tiles = CEIL_DIV(channels, WICK_SCALAR_TILE);
     bool aligned = w->in.channels % 4 == 0, single = w->height * w->width == 1;
     double copy = single ? 0 : 150 + 45.0 * w->height + depth * (aligned ? 1.0 : 5.5);
-    double pixel = 80 + copy + 3.6 * depth +
+    double pixel = 80 + copy + (layer->in_bytes == 1 ? 3.6 : 8) * depth +
                    tiles * (165 + depth * (layer->skips ? 7 + 25 * density : 29)) +
                    channels * requantise_cycles(job, kernel->setting);
     variant->call_cycles = 120;
@@ -106,4 +106,11 @@ bool propose_scalar_depthwise(const Job *job, Variant *variant) {
         layer, (StripCosts){170, 8, row, w->out.channels * requantise_cycles(job, kernel->setting)},
         variant);
     return true;
+}
+
+bool propose_scalar_recurrent(const Job *job, Variant *variant) {
+    static const Kernel linear = {.describe = wick_scalar_conv_general_describe,
+                                  .propose = propose_scalar_conv,
+                                  .setting = EXACT_RECORDS};
+    return propose_gates(job, &linear, variant);
 }

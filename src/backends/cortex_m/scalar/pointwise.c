@@ -181,15 +181,31 @@ bool propose_scalar_convert(const Job *job, Variant *variant) {
            set_params(job, variant, params, 60, 25);
 }
 
+bool propose_scalar_prelu(const Job *job, Variant *variant) {
+    wick_pointwise *params = NEW(job->pool, wick_pointwise);
+    if (job->node->op != OP_PRELU || !make_pointwise(job, params)) return false;
+    PreluConstants k = prelu_constants(job->node);
+    int64_t reach = reach_of(job->inputs);
+    if (!make_result(job, k.negative, reach * reach, params)) return false;
+    variant->constants = PARAMS(job, params->result);
+    return make_result(job, k.positive, reach, params) && set_params(job, variant, params, 76, 36);
+}
+
+// The operands and the result of a `where` have one encoding, so that codes are only copied.
+bool propose_scalar_where(const Job *job, Variant *variant) {
+    if (job->node->op != OP_WHERE || job->inputs->type != BOOL) return false;
+    wick_pointwise params = {job->loops, .out_bytes = element_bytes(&job->output)};
+    return set_params(job, variant, &params, 22, 16);
+}
+
 static bool is_byte(const Operand *operand) {
-    return operand->type == I8 || operand->type == U8;
+    return element_bytes(operand) == 1;
 }
 
 bool propose_scalar_table(const Job *job, Variant *variant) {
     const Node *node = job->node;
     bool unary = (node->op == OP_TABLE && job->inputs->type == I8) || node->op == OP_CLAMP ||
-                 (is_plain_conversion(node) && is_quantised(&job->inputs->quant) &&
-                  is_quantised(&job->output.quant));
+                 (is_plain_conversion(node) && is_quantised(&job->output.quant));
     if (!unary || !is_byte(job->inputs) || !is_byte(&job->output)) return false;
     wick_pointwise *params = NEW(job->pool, wick_pointwise);
     params->loops = job->loops;
@@ -201,4 +217,13 @@ bool propose_scalar_table(const Job *job, Variant *variant) {
     bool adjacent =
         job->loops.input_stride[0][WICK_INNER] == 1 && job->loops.output_stride[WICK_INNER] == 1;
     return set_params(job, variant, params, adjacent ? 6.7 : 11, adjacent ? 4.2 : 11);
+}
+
+bool propose_scalar_curve(const Job *job, Variant *variant) {
+    if (job->node->op != OP_TABLE || job->inputs->type != I16 || job->output.type != I16)
+        return false;
+    const Value *table = node_input(job->node, 1);
+    variant->constants = (Bytes){table->data, value_bytes(table)};
+    wick_pointwise params = {job->loops, .in_bytes = 2, .out_bytes = 2};
+    return set_params(job, variant, &params, 28, 20);
 }

@@ -5,11 +5,19 @@ static wick_pooling pooling_of(const Kernel *kernel) {
     return (wick_pooling)(kernel->setting % POOL_WITH_DSP);
 }
 
+static Type type_of(const Kernel *kernel) {
+    return kernel->setting & POOL_INT16 ? I16 : I8;
+}
+
+static bool keeps_totals(const Kernel *kernel) {
+    return pooling_of(kernel) == WICK_SUM || type_of(kernel) == I16;
+}
+
 static bool suits(const Job *job, const Kernel *kernel) {
     Op op = job->node->op;
     bool sums = op == OP_AVERAGE_POOL || op == OP_MEAN || op == OP_SUM;
-    return is_code(job->inputs) && is_code(&job->output) && job->inputs->type == I8 &&
-           job->output.type == I8 &&
+    return is_code(job->inputs) && is_code(&job->output) && job->inputs->type == type_of(kernel) &&
+           job->output.type == type_of(kernel) &&
            (pooling_of(kernel) == WICK_SUM ? sums && !accumulator_is_wide(job->node)
                                            : op == OP_MAX_POOL || op == OP_REDUCE_MAX);
 }
@@ -28,31 +36,37 @@ static bool make_mean(const Job *job, int count, wick_mean *mean) {
     Staircase s = {.rounding = ROUND_NEAREST,
                    .zero_point = job->output.quant.zero_point,
                    .clamp = clamp_codes(node)};
+    const TypeInfo *type = &type_info[job->inputs->type];
+    if (node->op == OP_MAX_POOL || node->op == OP_REDUCE_MAX) {
+        s.rescale = (Rescale){1 << 30, 30}, s.low = type->min, s.high = type->max;
+        mean->start = (int32_t)type->min;
+        return make_exact_record(&s, &mean->record, NULL);
+    }
     if (node->op != OP_AVERAGE_POOL) {
         s.rescale = reduce_rescale(node), s.rounding = node->attributes.rounding;
     } else if (node->attributes.rounding != ROUND_DOUBLE) {
         s.rescale = average_rescale(node, divisor);
     } else {
-        if (count > 1 << 20) return false;
+        if (count > 1 << (28 - 8 * type->bytes)) return false;
         s.rescale = division_by(divisor);
         s.zero_point = 0;
         zero = count ? 0 : -zero;
     }
-    s.low = (int64_t)(INT8_MIN - zero) * divisor, s.high = (int64_t)(INT8_MAX - zero) * divisor;
+    s.low = (type->min - zero) * divisor, s.high = (type->max - zero) * divisor;
     mean->start = -zero * (node->attributes.rounding == ROUND_DOUBLE && !count ? 1 : count);
     return make_exact_record(&s, &mean->record, NULL);
 }
 
 // For one result pixel: with `pixels` to read, and to finish.
 static double reading_cycles(const Kernel *kernel, int channels, int rows, int columns) {
-    if (kernel->setting < POOL_WITH_DSP)
+    if (!(kernel->setting & POOL_WITH_DSP))
         return rows * (channels * (10 + 8.0 * columns) + 12 * columns);
     int groups = CEIL_DIV(channels, 8);
     return 30 + groups * (40 + rows * (6 + 12.0 * columns));
 }
 
 static double finishing_cycles(const Job *job, const Kernel *kernel, int channels) {
-    int each = pooling_of(kernel) == WICK_MAX ? 2 : job->target->cpu->baseline ? 64 : 34;
+    int each = !keeps_totals(kernel) ? 2 : job->target->cpu->baseline ? 64 : 34;
     return 90 + (double)channels * each;
 }
 
@@ -64,13 +78,13 @@ bool propose_pool(const Job *job, Variant *variant) {
     wick_layer *layer = NEW(job->pool, wick_layer);
     layer->window = *w;
     layer->min = (int16_t)clamp.min, layer->max = (int16_t)clamp.max;
-    layer->in_bytes = layer->out_bytes = 1;
-    layer->shared_record = padded_share(w) == 0;
+    layer->in_bytes = layer->out_bytes = element_bytes(job->inputs);
+    layer->shared_record = pooling_of(kernel) == WICK_MAX || padded_share(w) == 0;
     if (clamp.min > clamp.max || !kernel->describe(layer, &(wick_footprint){0})) return false;
     Writer out = {job->pool};
     int taps = w->height * w->width;
-    for (int count = layer->shared_record ? taps : 0;
-         pooling_of(kernel) == WICK_SUM && count <= taps; count++)
+    for (int count = layer->shared_record ? taps : 0; keeps_totals(kernel) && count <= taps;
+         count++)
         if (!make_mean(job, count, write_zeros(&out, sizeof(wick_mean)))) return false;
     variant->params = PARAMS(job, *layer);
     variant->constants = written_bytes(&out);
@@ -89,9 +103,9 @@ bool propose_reduce(const Job *job, Variant *variant) {
     wick_reduce *params = NEW(job->pool, wick_reduce);
     params->shape = reduction_of(job, block->outer == 1);
     params->line_pixels = block->count / (int)params->shape.lines;
-    params->min = (int8_t)clamp.min, params->max = (int8_t)clamp.max;
+    params->min = (int16_t)clamp.min, params->max = (int16_t)clamp.max;
     if (clamp.min > clamp.max ||
-        (pooling_of(kernel) == WICK_SUM && !make_mean(job, block->count, &params->mean)))
+        (keeps_totals(kernel) && !make_mean(job, block->count, &params->mean)))
         return false;
     variant->params = PARAMS(job, *params);
     variant->call_cycles = 80 + reading_cycles(kernel, block->inner, 1, 0);

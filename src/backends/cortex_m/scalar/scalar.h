@@ -11,12 +11,13 @@
 // The setting of a convolution.
 enum { EXACT_RECORDS, LINE_RECORDS };
 Proposer propose_scalar_conv, propose_scalar_depthwise, propose_scalar_matmul, propose_scalar_move,
-    propose_scalar_transpose;
+    propose_scalar_transpose, propose_scalar_recurrent, propose_scalar_resize;
 Proposer propose_scalar_add; // its setting is the bytes of the widest operand
-Proposer propose_scalar_add_exact, propose_scalar_mul, propose_scalar_convert, propose_scalar_table;
+Proposer propose_scalar_add_exact, propose_scalar_mul, propose_scalar_convert, propose_scalar_table,
+    propose_scalar_prelu, propose_scalar_where, propose_scalar_curve;
 
-// The DSP set shares these. Their setting is a wick_pooling, plus POOL_WITH_DSP.
-enum { POOL_WITH_DSP = 2 };
+// The DSP set shares these. Their setting is a wick_pooling, plus one of these or neither.
+enum { POOL_WITH_DSP = 2, POOL_INT16 = 4 };
 Proposer propose_pool, propose_reduce;
 
 // The params of a pointwise job, but for its arithmetic. False unless the operands are codes.
