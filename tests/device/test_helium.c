@@ -94,7 +94,7 @@ static const struct {
     {"helium_linear_i16", linear_i16, 16},
     {"helium_depthwise_large", large_depthwise, 24},
     {"helium_depthwise_sequence", sequence_depthwise, 40},
-    {"helium_matmul_wide", any_matmul, 12},
+    {"helium_matmul_wide", any_matmul, 24},
     {"helium_recurrent", any_recurrent, 40},
     {"helium_resize", any_resize, 16},
     {"helium_convert", any_float_conversion, 16},

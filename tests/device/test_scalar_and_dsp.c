@@ -87,15 +87,20 @@ static int any_pointwise(Trials *t) {
     return is_named(t, "table") || is_named(t, "convert") ? any_conversion(t) : any_arithmetic(t);
 }
 
+static int any_reduction_or_argmax(Trials *t) {
+    return is_named(t, "argmax") ? add_case(t, "reduction") : any_reduction(t);
+}
+
 static int any_normalisation(Trials *t) {
     return is_named(t, "softmax") ? any_softmax(t) : any_norm(t);
 }
 
 static Generator *const generators[JOB_KIND_COUNT] = {
-    [JOB_CONV] = any_dense,    [JOB_DEPTHWISE] = any_depthwise,     [JOB_COPY] = any_permutation,
-    [JOB_POOL] = any_pool,     [JOB_POINTWISE] = any_pointwise,     [JOB_REDUCE] = any_reduction,
-    [JOB_MATMUL] = any_matmul, [JOB_NORMALISE] = any_normalisation, [JOB_RECURRENT] = any_recurrent,
-    [JOB_RESIZE] = any_resize,
+    [JOB_CONV] = any_dense,          [JOB_DEPTHWISE] = any_depthwise,
+    [JOB_COPY] = any_permutation,    [JOB_POOL] = any_pool,
+    [JOB_POINTWISE] = any_pointwise, [JOB_REDUCE] = any_reduction_or_argmax,
+    [JOB_MATMUL] = any_matmul,       [JOB_NORMALISE] = any_normalisation,
+    [JOB_RECURRENT] = any_recurrent, [JOB_RESIZE] = any_resize,
 };
 
 static Rig *rig_of(Pool *pool, const char *cpu, const Kernel *kernels, int count) {

@@ -17,9 +17,13 @@ bool wick_helium_conv_wide_describe(const void *untyped, wick_footprint *footpri
 bool wick_helium_matmul_wide_describe(const void *untyped, wick_footprint *footprint) {
     const wick_helium_matmul_wide_params *params = untyped;
     const uint8_t input_bytes[2] = {2, 2};
-    footprint->scratch_bytes = wick_size_product(params->shape.depth, 2);
-    return (params->out_bytes == 1 || params->out_bytes == 2) &&
-           wick_matmul_describe(&params->shape, input_bytes, params->out_bytes, footprint);
+    footprint->scratch_bytes =
+        params->shape.transposed ? 0 : wick_size_product(params->shape.depth, 4);
+    if ((params->out_bytes != 1 && params->out_bytes != 2) ||
+        !wick_matmul_describe(&params->shape, input_bytes, params->out_bytes, footprint))
+        return false;
+    footprint->input[0].overread = 16;
+    return true;
 }
 
 static uint32_t four_filters_bytes(const wick_helium_linear_params *params) {
@@ -125,24 +129,29 @@ static void multiply_rows(const wick_call *call, uint32_t row, uint32_t count) {
     const wick_helium_matmul_wide_params *params = call->params;
     const wick_matmul *shape = &params->shape;
     wick_matmul_row at = wick_matmul_row_at(shape, call, row);
-    wick_helium_column dots;
-    dots.rows = (const int16_t *)call->input[0] + at.left;
-    dots.count = (int32_t)count, dots.depth = (int32_t)shape->depth;
+    wick_helium_columns dots;
+    dots.depth = (int32_t)shape->depth;
     dots.multiplier = params->multiplier, dots.shift = params->shift;
     dots.zero_point = params->zero_point;
     dots.out_step = (int32_t)shape->output.stride[WICK_BY_ROW] * params->out_bytes;
     dots.row_step = (int32_t)shape->left.stride[WICK_BY_ROW] * 2;
     wick_helium_box box;
-    box.to = call->scratch, box.bytes = box.to_step = 2;
+    box.bytes = box.to_step = 2;
     box.count = dots.depth, box.from_step = 2 * (int32_t)at.depth_step, box.outer_count = 1;
-    for (uint32_t column = 0; column < shape->columns; column++) {
+    for (uint32_t column = 0; column < shape->columns; column += 2) {
+        uint32_t last = column + 1 < shape->columns;
+        dots.rows = (const int16_t *)call->input[0] + at.left, dots.count = (int32_t)count;
         dots.output = (int8_t *)call->output + (at.output + column) * params->out_bytes;
-        dots.column = (const int16_t *)call->input[1] + at.right + column * at.column_step;
-        if (!shape->transposed) {
-            box.from = dots.column;
+        dots.second_offset = (int32_t)last * params->out_bytes;
+        for (uint32_t i = 0; i <= last; i++) {
+            dots.columns[i] =
+                (const int16_t *)call->input[1] + at.right + (column + i) * at.column_step;
+            if (shape->transposed) continue;
+            box.from = dots.columns[i];
+            dots.columns[i] = box.to = (int16_t *)call->scratch + i * shape->depth;
             wick_helium_copy_elements(&box);
-            dots.column = call->scratch;
         }
+        dots.columns[1] = dots.columns[last];
         (params->out_bytes == 1 ? wick_helium_column_dots_i8 : wick_helium_column_dots_i16)(&dots);
     }
 }

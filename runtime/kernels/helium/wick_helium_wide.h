@@ -32,14 +32,18 @@ WICK_DECLARE_KERNEL(helium_linear_wide);
 
 void wick_helium_four_dots(int64_t *sums, const void *x, const void *weights, uint32_t vectors);
 
-/* One column of a product's results. The steps are in bytes. */
+/* Two columns of a product's results, which may be the same one. The steps are in bytes. The
+ * routines use up `rows`, `count` and `output`. */
 typedef struct {
+    const int16_t *rows;
+    int32_t count, row_step;
+    const int16_t *columns[2];
+    int32_t depth, multiplier, shift, zero_point;
     void *output;
-    const int16_t *rows, *column;
-    int32_t count, depth, multiplier, shift, zero_point, out_step, row_step;
-} wick_helium_column;
-void wick_helium_column_dots_i8(const wick_helium_column *column);
-void wick_helium_column_dots_i16(const wick_helium_column *column);
+    int32_t out_step, second_offset; /* the latter from the first column's result */
+} wick_helium_columns;
+void wick_helium_column_dots_i8(wick_helium_columns *columns);
+void wick_helium_column_dots_i16(wick_helium_columns *columns);
 
 /* A finisher that leaves the sums, and notes in the tile where its weights ended. */
 extern const char wick_helium_pause[];

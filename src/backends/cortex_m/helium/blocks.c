@@ -74,7 +74,9 @@ bool propose_helium_matmul_wide(const Job *job, Variant *variant) {
     variant->params = PARAMS(job, params);
     double packing = m->columns * (m->transposed ? 40 : 80 + 1.5 * m->depth);
     variant->call_cycles = 100 + packing;
-    variant->row_cycles = packing / m->rows + m->columns * (22 + m->depth / 2.0);
+    variant->row_cycles =
+        packing / m->rows + pieces(m->columns, 2) * (38 + 4 * pieces(m->depth, 8));
+    variant->row_multiple = 2;
     return true;
 }
 

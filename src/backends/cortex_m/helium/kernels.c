@@ -38,7 +38,7 @@ const Kernel helium_kernels[] = {
     SEQUENCE(16), SEQUENCE(64),
     DEPTHWISE(8), DEPTHWISE(4), DEPTHWISE(32),
     MATMUL(16), MATMUL(128),
-    ROW(matmul_wide, wide, JOB_MATMUL, matmul_wide, 1100, 270),
+    ROW(matmul_wide, wide, JOB_MATMUL, matmul_wide, 1500, 300),
     FINISHED(recurrent, recurrent, JOB_RECURRENT, recurrent, 11800, 420),
     ROW(resize, resize, JOB_RESIZE, resize, 850, 240),
     ROW(convert, float, JOB_POINTWISE, convert, 700, 200),

@@ -1,4 +1,5 @@
 #include "backends/cortex_m/scalar/scalar.h"
+#include "kernels/scalar/wick_scalar_argmax.h"
 #include "kernels/scalar/wick_scalar_conv.h"
 #include "kernels/scalar/wick_scalar_copy.h"
 #include "kernels/scalar/wick_scalar_depthwise.h"
@@ -35,6 +36,7 @@ const Kernel scalar_kernels[] = {
     {SCALAR(scalar_max_pool_int16, pool), JOB_POOL, propose_pool, 900, 224, WICK_MAX + POOL_INT16},
     {SCALAR(scalar_sum_int16, pool), JOB_REDUCE, propose_reduce, 700, 224, WICK_SUM + POOL_INT16},
     {SCALAR(scalar_max_int16, pool), JOB_REDUCE, propose_reduce, 700, 224, WICK_MAX + POOL_INT16},
+    {SCALAR(scalar_argmax, argmax), JOB_REDUCE, propose_scalar_argmax, 300, 80},
     {SCALAR(scalar_resize, resize), JOB_RESIZE, propose_scalar_resize, 1500, 288},
     {SCALAR(scalar_recurrent, recurrent), JOB_RECURRENT, propose_scalar_recurrent, 6700, 400},
     {SCALAR(scalar_transpose, copy), JOB_COPY, propose_scalar_transpose, 480, 136},

@@ -1,4 +1,5 @@
 #include "backends/cortex_m/scalar/scalar.h"
+#include "kernels/scalar/wick_scalar_argmax.h"
 #include "kernels/scalar/wick_scalar_pool.h"
 
 static wick_pooling pooling_of(const Kernel *kernel) {
@@ -112,5 +113,15 @@ bool propose_reduce(const Job *job, Variant *variant) {
     variant->row_cycles = reading_cycles(kernel, block->inner, 1, block->count) +
                           finishing_cycles(job, kernel, block->inner);
     variant->row_cycles /= params->shape.lines;
+    return true;
+}
+
+bool propose_scalar_argmax(const Job *job, Variant *variant) {
+    if (job->node->op != OP_ARGMAX || !is_code(job->inputs) || job->output.type != I32)
+        return false;
+    wick_scalar_argmax_params params = {reduction_of(job, false), element_bytes(job->inputs)};
+    variant->params = PARAMS(job, params);
+    variant->call_cycles = 50;
+    variant->row_cycles = 12 + job->block.inner * (12 + 12.0 * job->block.count);
     return true;
 }

@@ -11,7 +11,8 @@
 // The setting of a convolution.
 enum { EXACT_RECORDS, LINE_RECORDS };
 Proposer propose_scalar_conv, propose_scalar_depthwise, propose_scalar_matmul, propose_scalar_move,
-    propose_scalar_transpose, propose_scalar_recurrent, propose_scalar_resize;
+    propose_scalar_transpose, propose_scalar_recurrent, propose_scalar_resize,
+    propose_scalar_argmax;
 Proposer propose_scalar_add; // its setting is the bytes of the widest operand
 Proposer propose_scalar_add_exact, propose_scalar_mul, propose_scalar_convert, propose_scalar_table,
     propose_scalar_prelu, propose_scalar_where, propose_scalar_curve;
