@@ -1,5 +1,8 @@
+#include <string.h>
+
 #include "api/guard.h"
 #include "api/pipeline.h"
+#include "import/size_limits.h"
 #include "ir/text.h"
 
 const char *wick_version(void) {
@@ -38,7 +41,11 @@ wick_program *wick_program_load(wick_context *context, const char *path) {
 
 wick_program *wick_program_parse(wick_context *context, const char *text) {
     GUARD(context, NULL);
+    Pool *reading = pool_new(context);
+    limit_memory_for_reading(reading, strlen(text));
     Program *program = program_parse(context, text, (Bytes){0});
+    pool_free(reading);
+    check_tensor_total(program);
     guard_leave(context);
     return program;
 }

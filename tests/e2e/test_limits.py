@@ -132,11 +132,18 @@ def test_the_sum_of_a_pt2_files_tensors(capped, changed, fixtures, kind, cause):
     assert f"limit of {cause}" in capped(vast)
 
 
-@pytest.mark.parametrize(("kind", "cause"), [("state", "16 times"), ("inputs", "8 GB")])
-def test_the_sum_of_a_tflite_files_tensors(capped, fixtures, tmp_path, kind, cause):
-    data = (fixtures / f"tflite/sums_of_{kind}.tflite").read_bytes()
-    (tmp_path / "m.tflite").write_bytes(data.replace(*(struct.pack("<i", n) for n in (777, 2**28))))
-    assert f"limit of {cause}" in capped(tmp_path / "m.tflite")
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("tflite/sums_of_state.tflite", "16 times"),
+        ("tflite/sums_of_inputs.tflite", "8 GB"),
+        ("pte/sums_of_inputs.pte", "8 GB"),
+    ],
+)
+def test_the_sum_of_a_flatbuffers_tensors(capped, fixtures, tmp_path, name, cause):
+    data = (fixtures / name).read_bytes()
+    (tmp_path / "model").write_bytes(data.replace(*(struct.pack("<i", n) for n in (777, 2**28))))
+    assert f"limit of {cause}" in capped(tmp_path / "model")
 
 
 @pytest.mark.parametrize(("step", "status"), [(0, 1), (1, 0)])

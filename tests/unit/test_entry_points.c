@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/writer.h"
 #include "wick/commands.h"
 #include "wick/compile.h"
 #include "wick/model.h"
@@ -108,6 +109,19 @@ static void an_edit_or_a_foreign_context_is_refused(void **state) {
     assert_contains(wick_error(cx), "clamp");
 }
 
+static void text_has_the_limits_of_a_file(void **state) {
+    Pool *pool = *state;
+    Writer constants = {pool}, inputs = {pool};
+    for (int i = 0; i < 9; i++) {
+        write_text(&constants, "%%c%d = constant : i64[268435456]\n", i);
+        write_text(&inputs, "input \"x%d\" %%x%d : f32[268435456]\n", i, i);
+    }
+    assert_null(wick_program_parse(pool->cx, written_text(&constants)));
+    assert_contains(wick_error(pool->cx), "limit of 16 times");
+    assert_null(wick_program_parse(pool->cx, written_text(&inputs)));
+    assert_contains(wick_error(pool->cx), "limit of 8 GB");
+}
+
 static void evaluate_flip(void *user, const wick_node *node, const void *const *inputs,
                           void *const *outputs) {
     (void)user;
@@ -155,6 +169,7 @@ int main(void) {
         TEST(a_partitioner_sees_each_method_and_may_fail),
         TEST(lowering_needs_a_transformed_program),
         TEST(an_edit_or_a_foreign_context_is_refused),
+        TEST(text_has_the_limits_of_a_file),
         TEST(a_custom_operator_survives_in_a_wick_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
