@@ -1,6 +1,6 @@
 """Models that other tools have got wrong, against PyTorch.
 
-A .tflite with float input and int8 weights, is in test_tflite.py.
+A .tflite with float input and int8 weights is in test_tflite.py.
 """
 
 import json
