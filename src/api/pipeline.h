@@ -22,6 +22,9 @@ void transform_program(const PassManager *manager, Program *program,
 Build *lower_to_build(const PassManager *manager, const Program *program, const Options *options,
                       const wick_partitioner *partitioner);
 
+// Fails if an int64 number is past 32 bits: a constant, or a result on `data`, which may be null.
+void check_int64_numbers(const Program *program, const Dataset *const *data);
+
 ImageOptions image_options(const Options *options);
 // A program keeps the image options of its compile, and later commands take them as their defaults.
 void record_image_options(Program *program, const Options *options);

@@ -41,6 +41,8 @@ static void quantise(Pool *scratch, Program *program, const Options *options) {
     source.methods.items =
         pool_copy(scratch, source.methods.items, source.methods.count * sizeof(Graph *));
     quantise_program(program, &settings);
+    bool has_run_the_data = source.methods.items[0] != program->methods.items[0];
+    check_int64_numbers(&source, has_run_the_data ? NULL : data);
     program->noise = measure_noise(&source, program, data);
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "eval/eval.h"
+#include "eval/int64.h"
 #include "ir/arithmetic.h"
 
 typedef struct {
@@ -43,6 +44,7 @@ typedef struct {
     Type type;
     void *data;
     double zero_point, min, max;
+    const Call *checked; // if the result stands for int64
 } Sink;
 Sink sink_of(const Call *call, int output);
 void store_run(const Sink *sink, size_t first, int count, const double *run);

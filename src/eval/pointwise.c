@@ -38,7 +38,7 @@ WIDE_VECTORS static void apply_plain(const Node *node, int count, double *a, con
     switch (node->op) {
     case OP_ADD: EACH(a[i] + b[i]);
     case OP_SUB: EACH(a[i] - b[i]);
-    case OP_MUL: EACH(type == I32 ? wrapped_product(a[i], b[i]) : a[i] * b[i]);
+    case OP_MUL: EACH(type == I32 && !at->int64 ? wrapped_product(a[i], b[i]) : a[i] * b[i]);
     case OP_DIV: EACH(type == F32 ? a[i] / b[i] : trunc(a[i] / (b[i] != 0 ? b[i] : 1)));
     case OP_PRELU: EACH(a[i] >= 0 ? a[i] : a[i] * b[i]);
     case OP_MINIMUM: EACH(MIN(a[i], b[i]));

@@ -18,6 +18,7 @@ WIDE_VECTORS void load_run(const Call *call, int input, size_t first, int step, 
     case I64: LOAD(int64_t); break;
     default: LOAD(uint8_t);
     }
+    if (stands_for_int64(call->node, value)) check_int64(call->pool->cx, call->node, run, count);
 }
 
 double *load_all(const Call *call, int input) {
@@ -32,6 +33,7 @@ Sink sink_of(const Call *call, int output) {
     const Value *value = call->node->outputs.items[output];
     Sink sink = {value->type, call->outputs[output], value->quant.zero_point, a->min, a->max};
     if (value->type == F32) return sink;
+    if (stands_for_int64(call->node, value)) sink.checked = call;
     double least = (double)type_info[value->type].min;
     double most = nextafter((double)type_info[value->type].max + 1, 0);
     if (!is_quantised(&value->quant) && value->type != BOOL) {
@@ -55,6 +57,7 @@ Sink sink_of(const Call *call, int output) {
     }
 
 WIDE_VECTORS void store_run(const Sink *sink, size_t first, int count, const double *run) {
+    if (sink->checked) check_int64(sink->checked->pool->cx, sink->checked->node, run, count);
     void *data = (char *)sink->data + first * type_info[sink->type].bytes;
     double zero_point = sink->zero_point, min = sink->min, max = sink->max;
     switch (sink->type) {

@@ -26,6 +26,7 @@ const Field attribute_fields[] = {
     FIELD(alpha, FIELD_REAL),
     FIELD(transposed, FIELD_INTS),
     FIELD(reversed, FIELD_INTS),
+    FIELD(int64, FIELD_INTS),
     FIELD(rounding, FIELD_CHOICE, CHOICES(ROUNDINGS)),
     FIELD(rescales, FIELD_RESCALES),
     FIELD(function, FIELD_CHOICE, CHOICES(FUNCTIONS)),

@@ -92,6 +92,7 @@ typedef struct {
     float min, max; // a clamp on the real result
     float alpha;
     int transposed, reversed;
+    int int64; // its plain int32 stands for the source's int64, so the host refuses to wrap it
     Rounding rounding;
     Rescales rescales;
     Function function;

@@ -7,6 +7,8 @@ Builder builder_before(Graph *graph, Node *node) {
 }
 
 Node *build_node(const Builder *b, Op op, Attributes attributes, Value *const *inputs, int count) {
+    if (b->int64 && op_has_attribute(op, "int64") && (op == OP_CONVERT || inputs[0]->type == I32))
+        attributes.int64 = 1;
     // Inferred first, so that a failure leaves the graph as it was.
     Node trial = {.op = op, .attributes = attributes, .inputs = {(Value **)inputs, count}};
     Tensor results[MAX_RESULTS];

@@ -8,6 +8,7 @@ typedef struct {
     Graph *graph;
     Node *before; // null appends
     Origin origin;
+    bool int64; // gives that attribute to the casts and the int32 arithmetic that it builds
 } Builder;
 
 Builder builder_before(Graph *graph, Node *node); // new nodes take the node's origin

@@ -62,6 +62,7 @@ Slot *arg_slot(const Call *call, const char *name) {
 
 Value *slot_value(Call *call, Slot *slot) {
     if (slot->info.problem) refuse(call, slot->info.problem);
+    call->b->int64 |= slot->info.source_type == I64;
     return slot_read(call->scope->importer, call->b, slot);
 }
 

@@ -293,6 +293,7 @@ static void import_node(Scope *scope, json_t *json) {
     const char *name = json_string_value(json_object_get(json, "name"));
     if (!name) name = call.outputs.count ? call.outputs.items[0] : target.name;
     builder.origin = read_origin(&call, name);
+    builder.int64 = call.result.source_type == I64;
 
     subject_push(call.cx, layer_name(&call));
     Gap *gap = translate(&call, &target);

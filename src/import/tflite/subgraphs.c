@@ -79,6 +79,11 @@ static void invent_results(Importer *im) {
     }
 }
 
+static bool starts_with_int64(const Importer *im, FlatVector tensors) {
+    return tensors.count && flat_int_at(tensors, 0) >= 0 &&
+           tensor_stored_type(im, flat_int_at(tensors, 0)) == STORED_INT64;
+}
+
 static void convert_operator(Importer *im, FlatTable operation, int position) {
     Builtin builtin = builtin_of(im->file, operation);
     im->operator_name = builtin.name;
@@ -90,6 +95,7 @@ static void convert_operator(Importer *im, FlatTable operation, int position) {
     const char *name = pool_format(im->graph->pool, "%s_%d", builtin.name, position);
     const char *path = im->outputs.count ? tensor_name(im, flat_int_at(im->outputs, 0)) : NULL;
     im->b->origin = (Origin){name, path ? path : name, builtin.convert ? builtin.name : NULL};
+    im->b->int64 = starts_with_int64(im, im->inputs) || starts_with_int64(im, im->outputs);
     if (builtin.convert && succeeds(im, builtin.convert)) return;
     unsupported_add(&im->file->unsupported, builtin.name, builtin.convert ? im->cx->error : NULL,
                     im->b->origin.path);

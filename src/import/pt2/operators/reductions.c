@@ -21,11 +21,17 @@ static Value *import_reduction(Call *call) {
                      reduced(call, call->variant, arg_operand(call, "self", call->result.type)));
 }
 
+// Unlike -x, -1 - x cannot overflow, so it keeps the order of saturated numbers too.
+static Value *in_reverse_order(Call *call, Value *x) {
+    if (x->type == F32) return make_negated(call, x);
+    call->b->int64 = false;
+    return make_binary(call, OP_SUB, make_scalar(call, I32, -1), make_cast(call, x, I32));
+}
+
 // The variant is OP_REDUCE_MAX or OP_REDUCE_MIN.
 static Value *import_position(Call *call) {
     Value *x = arg_tensor(call, "self");
-    if (call->variant == OP_REDUCE_MIN)
-        x = make_negated(call, make_cast(call, x, x->type == F32 ? F32 : I32));
+    if (call->variant == OP_REDUCE_MIN) x = in_reverse_order(call, x);
     if (!arg_json(call, "dim") || !x->shape.rank)
         x = build_reshape(call->b, x, SHAPE(value_elements(x)));
     int axis = arg_axis(call, "dim", 0, x->shape.rank);
