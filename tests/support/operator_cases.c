@@ -222,14 +222,17 @@ static const char *recurrent(Pool *pool, Random *random) {
     bool lstm = INT(0, 1), sixteen = !INT(0, 2);
     int size = INT(0, 3) ? INT(1, 9) : INT(16, 37), batch = INT(1, 2), rows = size * (lstm ? 4 : 3),
         reversed = INT(0, 1);
-    const char *state = TEXT("%d,%d", batch, size), *h = coded(pool, random, sixteen, state, 2);
+    const char *state = TEXT("%d,%d", batch, size),
+               *h = coded(pool, random, sixteen, state, INT(0, 3) ? 2 : 0.01);
     const char *constants = weights(pool, random, sixteen, TEXT("%d,%d", rows, size), rows, size),
                *mode = rounding(random);
     const char *node = lstm ? "%y %last %cell = lstm %x %w %b %h %c" : "%y %last = gru %x %w %b %h";
-    return graph(pool, TEXT("i16[4,%d,%d] scale=0.0002", batch, rows),
-                 TEXT("input \"h\" %%h : %s\ninput \"c\" %%c : i16[%s] scale=0.000244140625\n%s%s "
+    const char *gates = PICK(random, "0.0002", "0.000244140625", "0.00003", "0.002"),
+               *cell = PICK(random, "0.000244140625", "0.00003", "0.001");
+    return graph(pool, TEXT("i16[4,%d,%d] scale=%s", batch, rows, gates),
+                 TEXT("input \"h\" %%h : %s\ninput \"c\" %%c : i16[%s] scale=%s\n%s%s "
                       "reversed=%d rounding=%s\noutput \"last\" %%last%s",
-                      h, state, constants, node, reversed, mode,
+                      h, state, cell, constants, node, reversed, mode,
                       lstm ? "\noutput \"cell\" %cell" : ""));
 }
 
