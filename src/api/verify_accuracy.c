@@ -125,7 +125,7 @@ static void print_worst_layers(Report *report, const json_t *layers) {
     write_text(&report->text, "\n");
 }
 
-// A layer's loss is how far it falls below the worst of what it reads.
+// A layer's loss is how far it falls below the worst of what it reads, unless all that is exact.
 static json_t *layers_json(const Compiled *model, const Comparison *comparison) {
     double *reached = NEW_ARRAY(model->pool, double, model->graph->value_ids);
     const Fidelity **measured = NEW_ARRAY(model->pool, const Fidelity *, model->graph->node_ids);
@@ -138,9 +138,10 @@ static json_t *layers_json(const Compiled *model, const Comparison *comparison) 
         double before = INFINITY;
         for (int i = 0; i < node->inputs.count; i++)
             before = fmin(before, reached[node_input(node, i)->id]);
-        double after = reached[node_result(node)->id] =
-            measured[node->id] ? sqnr_of(measured[node->id]) : before;
-        if (!measured[node->id]) continue;
+        const Fidelity *own = measured[node->id];
+        reached[node_result(node)->id] = !own ? before : own->noise == 0 ? INFINITY : sqnr_of(own);
+        if (!own) continue;
+        double after = sqnr_of(own);
         json_t *row = json_pack("{so so so sf}", "layer", json_name(node_label(node)), "operator",
                                 json_name(node_op_name(node)), "precision",
                                 json_name(node_precision(node)), "sqnr_db", after);

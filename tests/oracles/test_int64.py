@@ -1,5 +1,7 @@
 """int64 runs as int32: a model agrees with its source, or is refused for too large a number."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -93,6 +95,13 @@ def test_what_fits_is_exact(compile_function, run_compiled, tmp_path):
     for place in ("host", "qemu"):
         run_compiled("--on", place)
         np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), function(None, LARGE))
+
+
+def test_a_layer_loses_nothing_by_following_exact_integers(wick, compile_function, tmp_path):
+    table = torch.linspace(-1, 1, 30) ** 3
+    compile_function(lambda _, x: table[x + 5].sin(), SMALL, calibrate=True)
+    done = wick("verify", tmp_path / "out", "--data", tmp_path / "x.npy", "--on", "host", "--json")
+    assert max(layer.get("loss_db", 0) for layer in json.loads(done.stdout)["layers"]) < 20
 
 
 @pytest.mark.parametrize(("factor", "status"), [(1, 0), (1000, 1), (2**40, 1)])
