@@ -8,11 +8,15 @@
 
 typedef struct {
     const char *glob; // null for the whole model
+    const char *text;
     Type type;
     bool used;
 } Rule;
 
-static Rule parse_rule(Pool *pool, const char *text) {
+typedef VEC(Rule) Rules;
+
+// There may be several globs, with commas between, as in the label of a fused layer.
+static void parse_rules(Pool *pool, Rules *rules, const char *text) {
     static const struct {
         const char *name;
         Type type;
@@ -20,8 +24,13 @@ static Rule parse_rule(Pool *pool, const char *text) {
     const char *equals = strrchr(text, '=');
     Rule rule = {
         .type = levels[CHOOSE(pool->cx, "precision", equals ? equals + 1 : text, levels)].type};
-    if (equals) rule.glob = pool_format(pool, "%.*s", (int)(equals - text), text);
-    return rule;
+    if (!equals) VEC_PUSH(pool, rules, rule);
+    for (const char *glob = text; equals && glob <= equals; glob += strlen(rule.glob) + 1) {
+        int length = (int)MIN(strcspn(glob, ","), (size_t)(equals - glob));
+        rule.glob = pool_format(pool, "%.*s", length, glob);
+        rule.text = pool_format(pool, "%s%s", rule.glob, equals);
+        VEC_PUSH(pool, rules, rule);
+    }
 }
 
 // A module's path also selects everything inside it.
@@ -45,17 +54,10 @@ static bool matches_list(Pool *pool, const char *glob, const char *list) {
     return false;
 }
 
-// There may be several globs, with commas between, as in the label of a fused layer.
-static bool matches(Pool *pool, const char *globs, const Origin *origin) {
-    if (!globs) return true;
-    char *rest = NULL;
-    for (char *glob = strtok_r(pool_string(pool, globs), ",", &rest); glob;
-         glob = strtok_r(NULL, ",", &rest))
-        if ((origin->path && matches_path(pool, glob, origin->path)) ||
-            (origin->types && matches_list(pool, glob, origin->types)) ||
-            (origin->name && matches_list(pool, glob, origin->name)))
-            return true;
-    return false;
+static bool matches(Pool *pool, const char *glob, const Origin *origin) {
+    return !glob || (origin->path && matches_path(pool, glob, origin->path)) ||
+           (origin->types && matches_list(pool, glob, origin->types)) ||
+           (origin->name && matches_list(pool, glob, origin->name));
 }
 
 static bool would_overflow_int8(const Node *node) {
@@ -64,10 +66,11 @@ static bool would_overflow_int8(const Node *node) {
     return (node->op == OP_LAYER_NORM || node->op == OP_RMS_NORM) && length > MAX_NORM_CHANNELS;
 }
 
-static void assign_precision(Draft *draft, Pool *scratch, const Node *node, Rule *rules) {
+static void assign_precision(Draft *draft, Pool *scratch, const Node *node, Rules *rules) {
     Facts *facts = node_facts(draft, node);
     facts->precision = I8;
-    for (Rule *rule = rules; rule < rules + draft->options->precision_count; rule++) {
+    for (int i = 0; i < rules->count; i++) {
+        Rule *rule = &rules->items[i];
         if (!matches(scratch, rule->glob, &node->origin)) continue;
         rule->used = facts->pinned = true;
         facts->precision = rule->type;
@@ -79,24 +82,24 @@ static void assign_precision(Draft *draft, Pool *scratch, const Node *node, Rule
 
 void assign_precisions(Draft *draft) {
     Pool *scratch = pool_new(draft->pool->cx);
-    int count = draft->options->precision_count;
-    Rule *rules = NEW_ARRAY(scratch, Rule, count);
-    for (int i = 0; i < count; i++) rules[i] = parse_rule(scratch, draft->options->precisions[i]);
+    Rules rules = {0};
+    for (int i = 0; i < draft->options->precision_count; i++)
+        parse_rules(scratch, &rules, draft->options->precisions[i]);
     draft->precision = I8;
-    for (int i = 0; i < count; i++)
-        if (!rules[i].glob) draft->precision = rules[i].type;
+    for (int i = 0; i < rules.count; i++)
+        if (!rules.items[i].glob) draft->precision = rules.items[i].type;
     const Node *example = NULL;
     for (int i = 0; i < draft->program->methods.count; i++) {
         FOR_EACH_NODE (node, draft->program->methods.items[i]) {
-            assign_precision(draft, scratch, node, rules);
+            assign_precision(draft, scratch, node, &rules);
             if (!example || (!is_filter(example) && is_filter(node))) example = node;
         }
     }
-    for (int i = 0; i < count; i++)
-        if (rules[i].glob && !rules[i].used)
+    for (int i = 0; i < rules.count; i++)
+        if (rules.items[i].glob && !rules.items[i].used)
             fail(scratch->cx,
                  "--precision '%s' matches no layer; give a module's class, or its path, such as "
                  "'%s'. `wick inspect` lists them",
-                 draft->options->precisions[i], example ? node_label(example) : "*");
+                 rules.items[i].text, example ? node_label(example) : "*");
     pool_free(scratch);
 }

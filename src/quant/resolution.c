@@ -4,16 +4,22 @@
 #include "quant/draft.h"
 
 // Outputs with few channels hold quantities, each of which matters. More channels are features.
-enum { MOST_QUANTITIES = 64, FEWEST_ROWS = 16, QUIETER = 32, FILLER_GAP = 256 };
+// In between, a few quiet ones are taken for idle features, such as the corners of a picture.
+enum { FEW_QUANTITIES = 16, MOST_QUANTITIES = 64, QUIET_ONE_IN = 4 };
+enum { FEWEST_ROWS = 16, QUIETER = 32, FILLER_GAP = 256 };
+enum { ORDINARY_BIASES = 8 }; // the most that an untrained classifier's scores lie apart
 
 static bool joins_parts(const Node *node) {
     return node->op == OP_CONCAT || node->op == OP_RESHAPE || node->op == OP_PERMUTE;
 }
 
 void find_output_parts(Draft *draft) {
-    for (int id = 0; id < draft->values.count; id++) {
-        const Value *value = draft->values.items[id];
-        if (is_activation(value) && value->output_uses) draft->facts[id].part_of = value;
+    for (int method = 0; method < draft->program->methods.count; method++) {
+        const Ports *outputs = &draft->program->methods.items[method]->outputs;
+        for (int i = 0; i < user_port_count(outputs); i++) {
+            const Value *value = outputs->items[i].value;
+            if (is_activation(value)) facts_of(draft, value)->part_of = value;
+        }
     }
     for (int at = draft->nodes.count - 1; at >= 0; at--) {
         const Node *node = draft->nodes.items[at];
@@ -36,31 +42,43 @@ static Type type_to_resolve(const Draft *draft, float span, const Value *holder)
     return F32;
 }
 
-static bool is_probability(const Node *node) {
-    return node->op == OP_SOFTMAX || curve_of(node);
+// Or the like, which is near zero because the answer is no, and not because of its units.
+static bool is_probability(const Draft *draft, const Value *part) {
+    Range seen = facts_of(draft, part)->statistics.extremes;
+    const Node *node = part->producer;
+    return node && (node->op == OP_SOFTMAX || curve_of(node)) && seen.low >= -1 && seen.high <= 1;
 }
 
-static bool may_have_units(const Node *node) {
+static bool may_have_units(const Value *part, const Statistics *s) {
+    const Node *node = part->producer;
+    if (!node || shape_last(&part->shape) > MOST_QUANTITIES) return false;
     bool scales = is_filter(node) || op_info[node->op].axes == AXES_POINTWISE;
-    return scales && !isfinite(node->attributes.min) && !isfinite(node->attributes.max) &&
-           shape_last(&node_result(node)->shape) <= MOST_QUANTITIES;
+    bool log_probabilities = node->op == OP_SUB && s->extremes.high <= 0;
+    return scales && !log_probabilities && !isfinite(node->attributes.min) &&
+           !isfinite(node->attributes.max);
 }
 
 // By how much the part varies, or its quietest quantity does. 0 if that is not known.
-static float least_span(const Draft *draft, const Node *part) {
-    const Statistics *s = &node_facts(draft, part)->statistics;
+static float least_span(const Draft *draft, const Value *part) {
+    const Statistics *s = &facts_of(draft, part)->statistics;
     if (!s->lows || s->rows < FEWEST_ROWS || s->masked) return 0;
+    int channels = shape_last(&part->shape), quiet = 0;
     Range all = {INFINITY, -INFINITY};
     float widest = 0, least = INFINITY;
-    for (int c = 0; c < shape_last(&node_result(part)->shape); c++) {
+    for (int c = 0; c < channels; c++) {
         all = range_hull(all, (Range){s->lows[c], s->highs[c]});
         widest = fmaxf(widest, s->highs[c] - s->lows[c]);
     }
-    for (int c = 0; may_have_units(part) && c < shape_last(&node_result(part)->shape); c++) {
+    float whole = all.high - all.low;
+    if (!may_have_units(part, s)) return whole;
+    for (int c = 0; c < channels; c++) {
         float span = s->highs[c] - s->lows[c];
-        if (span > widest * 1e-7f) least = fminf(least, span); // not a pruned channel
+        bool pruned = span <= widest * 1e-7f;
+        if (!pruned && span < widest / QUIETER) least = fminf(least, span), quiet++;
     }
-    return least < widest / QUIETER ? least : all.high - all.low;
+    if (channels > FEW_QUANTITIES) return quiet * QUIET_ONE_IN >= channels ? least : whole;
+    bool offsets_differ = whole > ORDINARY_BIASES && widest < whole / QUIETER;
+    return fminf(least, offsets_differ ? widest : whole);
 }
 
 static void need(const Draft *draft, const Value *value, Type type) {
@@ -68,25 +86,30 @@ static void need(const Draft *draft, const Value *value, Type type) {
     if (type == F32 || (type == I16 && facts->needed != F32)) facts->needed = type;
 }
 
-static void resolve_part(const Draft *draft, const Node *part) {
-    const Value *result = node_result(part), *output = node_facts(draft, part)->part_of;
+static void resolve_part(const Draft *draft, const Value *part) {
+    const Value *output = facts_of(draft, part)->part_of;
     float span = least_span(draft, part);
-    bool is_whole = value_elements(result) == value_elements(output);
-    if (!(span > 0) || (is_whole && is_probability(part))) return;
-    if (!is_probability(part)) need(draft, result, type_to_resolve(draft, span, result));
+    bool probability = is_probability(draft, part);
+    if (!(span > 0) || (probability && value_elements(part) == value_elements(output))) return;
+    if (part->producer && !probability) need(draft, part, type_to_resolve(draft, span, part));
     Type type = type_to_resolve(draft, span, output);
-    for (int i = 0; i < result->users.count; i++) {
-        const Node *user = result->users.items[i];
+    if (type == F32 && probability && type_to_resolve(draft, 1, output) != F32) type = I16;
+    for (int i = 0; i < part->users.count; i++) {
+        const Node *user = part->users.items[i];
         if (joins_parts(user) && node_facts(draft, user)->part_of)
             need(draft, node_result(user), type);
     }
 }
 
 static void resolve_outputs(const Draft *draft) {
+    for (int id = 0; id < draft->values.count; id++) {
+        const Value *value = draft->values.items[id];
+        if (draft->facts[id].part_of && !(value->producer && joins_parts(value->producer)))
+            resolve_part(draft, value);
+    }
     FOR_EACH_DRAFT_NODE (node, draft) {
-        if (!node_facts(draft, node)->part_of) continue;
-        if (!joins_parts(node)) resolve_part(draft, node);
-        for (int i = 0; joins_parts(node) && i < node->inputs.count; i++)
+        if (!node_facts(draft, node)->part_of || !joins_parts(node)) continue;
+        for (int i = 0; i < node->inputs.count; i++)
             need(draft, node_result(node), facts_of(draft, node_input(node, i))->needed);
     }
 }

@@ -52,6 +52,8 @@ static void precision_selects_by_path_or_class(void **state) {
     }
     assert_fails(pool->cx, "'bdoy=int16' matches no layer",
                  quantised_copy(pool, source, (QuantOptions){PRECISIONS("bdoy=int16")}));
+    assert_fails(pool->cx, "'haed=int16' matches no layer",
+                 quantised_copy(pool, source, (QuantOptions){PRECISIONS("body,haed=int16")}));
     assert_fails(pool->cx, "int16",
                  quantised_copy(pool, source, (QuantOptions){PRECISIONS("int17")}));
 }

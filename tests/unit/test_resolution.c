@@ -79,6 +79,57 @@ static void quantities_in_different_units_survive(void **state) {
 static void an_offset_does_not_hide_the_signal(void **state) {
     assert_resolved(*state, FEATURES "%k = constant 400 : f32[]\n%y = add %a %k\noutput \"y\" %y\n",
                     I16);
+    assert_resolved(
+        *state, FEATURES "%k = constant 400,0 : f32[4]\n%y = add %a %k\noutput \"y\" %y\n", I16);
+}
+
+static void an_offset_after_a_table_does_not_either(void **state) {
+    assert_resolved(*state,
+                    FEATURES "%t = function %a function=tanh\n%k = constant 400 : f32[]\n"
+                             "%y = add %t %k\noutput \"y\" %y\n",
+                    I16);
+}
+
+static void an_input_that_joins_the_output_survives(void **state) {
+    assert_resolved(*state,
+                    FEATURES "%k = constant 100 : f32[]\n%large = mul %a %k\n"
+                             "%y = concat %large %x axis=1\noutput \"y\" %y\n",
+                    I16);
+}
+
+static Type output_type(Pool *pool, const char *text, int index) {
+    const Program *program = quantised_copy(pool, parse_with_random_constants(pool, text),
+                                            (QuantOptions){.min_sqnr = DEFAULT_MIN_SQNR});
+    return program->methods.items[0]->outputs.items[index].value->type;
+}
+
+static void a_few_idle_features_among_many_stay_int8(void **state) {
+    const char *text = "input \"x\" %%x : f32[1,24]\n%%k = constant %s : f32[24]\n"
+                       "%%y = mul %%x %%k\noutput \"y\" %%y\n";
+    assert_int_equal(output_type(*state, pool_format(*state, text, "1,1,1,1,1,1,1,0.01"), 0), I8);
+    assert_int_equal(output_type(*state, pool_format(*state, text, "1,1,0.01"), 0), I16);
+}
+
+static void an_unlikely_event_needs_no_floats(void **state) {
+    const char *text = FEATURES "%k = constant -20 : f32[]\n%s = add %a %k\n"
+                                "%p = function %s function=sigmoid\n"
+                                "%y = concat %a %p axis=1\noutput \"y\" %y\n";
+    assert_int_equal(output_type(*state, text, 0), I16);
+}
+
+static void log_probabilities_near_zero_stay_int8(void **state) {
+    const char *text =
+        FEATURES "%k = constant 0.001,1 : f32[4]\n%m = mul %a %k\n"
+                 "%total = constant 0.02,12 : f32[4]\n%y = sub %m %total\noutput \"y\" %y\n";
+    assert_int_equal(output_type(*state, text, 0), I8);
+}
+
+static void state_is_not_an_output(void **state) {
+    const char *text = "input \"x\" %x : f32[1,4]\n%zero = constant : f32[1,4]\n"
+                       "input \"sum\" %s : f32[1,4] state %zero\n%k = constant 1,0.001 : f32[4]\n"
+                       "%m = mul %x %k\n%next = add %s %m\n%y = function %s function=tanh\n"
+                       "output \"y\" %y\noutput \"sum\" %next state\n";
+    assert_int_equal(output_type(*state, text, 1), I8);
 }
 
 static void masks_outside_attention_stay_in_float(void **state) {
@@ -120,10 +171,19 @@ static void int16_has_room_for_louder_data(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(scores_beside_boxes_take_int16),        TEST(the_users_precision_stands),
-        TEST(quantities_in_different_units_survive), TEST(an_offset_does_not_hide_the_signal),
-        TEST(masks_outside_attention_stay_in_float), TEST(ordinary_outputs_stay_int8),
+        TEST(scores_beside_boxes_take_int16),
+        TEST(the_users_precision_stands),
+        TEST(quantities_in_different_units_survive),
+        TEST(an_offset_does_not_hide_the_signal),
+        TEST(masks_outside_attention_stay_in_float),
+        TEST(ordinary_outputs_stay_int8),
         TEST(int16_has_room_for_louder_data),
+        TEST(an_offset_after_a_table_does_not_either),
+        TEST(an_input_that_joins_the_output_survives),
+        TEST(a_few_idle_features_among_many_stay_int8),
+        TEST(an_unlikely_event_needs_no_floats),
+        TEST(state_is_not_an_output),
+        TEST(log_probabilities_near_zero_stay_int8),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
