@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .commands import Finished, run, say
+from .commands import Failure, Finished, run, say
 from .photos import Array, Scene, prompt_arrays, stack_images
 
 NPU = "ethos-u85-256"
@@ -31,6 +31,7 @@ WIDE_POINTS = ["--precision=point_tokens=int16"]
 MIN_SQNR = 25  # noise in the embedding starts to move the masks at about this ratio
 # With no floor on accuracy, wick widens no layer by itself.
 ALL_INT8 = ["--min-sqnr=-100"]
+ALL_INT16 = ["--precision=int16", "--min-sqnr=-100"]
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,14 @@ class Build:
     def figures(self) -> dict[str, Any]:
         facts = self.metadata
         regions = facts["delegation"]["regions"]
-        keys = "npu_regions", "cpu_operators", "arena_bytes", "memories", "flash_bytes"
+        keys = (
+            "precisions",
+            "npu_regions",
+            "cpu_operators",
+            "arena_bytes",
+            "memories",
+            "flash_bytes",
+        )
         return {key: facts[key] for key in keys} | {
             "vela": facts["delegation"]["vela"],
             "estimated_cycles": {
@@ -99,3 +107,16 @@ def compile_form(wick: Path, model: Path, name: str, options: list[str]) -> Buil
         options = options + WIDE_POINTS
     options = [*options, *data, "--io-layout=channels-last"]
     return compile_model(wick, model, model.with_name(name), options)
+
+
+def compile_for_npu(wick: Path, model: Path, precisions: list[str], min_sqnr: float) -> Build:
+    rules = [f"--precision={rule}" for rule in precisions]
+    floor = f"--min-sqnr={min_sqnr:g}"
+    try:
+        return compile_form(wick, model, model.stem, [*FOR_NPU, *RECIPE, *rules, floor])
+    except Failure as error:
+        if "below --min-sqnr" not in str(error).splitlines()[-1]:
+            raise
+    # The NPU has nothing wider, and it is the masks that decide whether this will do.
+    say(f"The {model.stem} form cannot reach {floor}, so all of its activations take int16")
+    return compile_form(wick, model, model.stem, [*FOR_NPU, *ALL_INT16, *rules])

@@ -59,9 +59,6 @@ class Example:
         self.fixed_exact = [logits[:1] for logits in exact]
         self.exact = [logits[1:] for logits in exact]
 
-    def compile(self, form: str, name: str, options: list[str]) -> Build:
-        return builds.compile_form(self.args.wick, self.args.output / f"{form}.pt2", name, options)
-
     def validate(
         self, build: Build, scenes: list[Scene], exact: list[Array]
     ) -> tuple[list[Pair], dict[str, Any]]:
@@ -71,10 +68,10 @@ class Example:
         return pairs, figures
 
     def build_for_npu(self, form: str) -> Build:
-        options = builds.FOR_NPU + builds.RECIPE
-        options += [f"--precision={rule}" for rule in self.args.precision]
-        options.append(f"--min-sqnr={self.args.min_sqnr}")
-        build = self.compile(form, form, options)
+        model = self.args.output / f"{form}.pt2"
+        build = builds.compile_for_npu(
+            self.args.wick, model, self.args.precision, self.args.min_sqnr
+        )
         summary = run(self.args.wick, "inspect", build.folder).output
         (self.args.output / f"{form}-delegation.txt").write_text(summary)
         return build
@@ -106,7 +103,8 @@ class Example:
         return build, pairs[0]
 
     def all_int8(self) -> None:
-        build = self.compile("interactive", "all-int8", builds.FOR_CPU + builds.ALL_INT8)
+        model, options = self.args.output / "interactive.pt2", builds.FOR_CPU + builds.ALL_INT8
+        build = builds.compile_form(self.args.wick, model, "all-int8", options)
         self.record(all_int8=self.validate(build, self.scenes, self.exact)[1])
 
     def on_cpu_alone(self, fixed: Build, pair: Pair) -> None:

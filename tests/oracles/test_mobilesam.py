@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import OrderedDict
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PHOTOS = Path(skimage.data.data_dir)
 sys.path.insert(0, str(ROOT))
 
-from examples.mobilesam import photos, prepare  # noqa: E402
+from examples.mobilesam import builds, photos, prepare  # noqa: E402
 from examples.mobilesam.commands import Failure  # noqa: E402
 
 
@@ -121,6 +122,29 @@ def test_the_gate_fails_the_run(small, tmp_path):
     coarse = "--size", 32, "--precision", "MaskDecoder=int8"
     assert "below --minimum-iou" in example(*small, *coarse, "--minimum-iou", 1, status=1)
     assert json.loads((tmp_path / "out" / "metrics.json").read_text())["mean_iou"] < 1
+
+
+def test_a_ratio_out_of_reach_takes_int16_throughout(wick, tmp_path, capsys):
+    import torch
+
+    def named(**parts):
+        return torch.nn.Sequential(OrderedDict(parts))
+
+    class MaskDecoder(torch.nn.Conv2d):
+        pass
+
+    torch.manual_seed(0)
+    block = named(stem=torch.nn.Conv2d(3, 8, 3), attn=torch.nn.Conv2d(8, 8, 3))
+    model = named(image_encoder=named(block=block), decoder=MaskDecoder(8, 1, 1)).eval()
+    images = torch.randn(4, 1, 3, 8, 8)
+    np.save(tmp_path / "images.npy", images.numpy())
+    torch.export.save(torch.export.export(model, (images[0].clone(),)), tmp_path / "fixed.pt2")
+    for floor, image_type in (20, "int8"), (70, "int16"):
+        build = builds.compile_for_npu(wick.path, tmp_path / "fixed.pt2", [], floor)
+        assert build.metadata["inputs"][0]["type"] == image_type
+        assert ("cannot reach" in capsys.readouterr().out) == (floor == 70)
+    with pytest.raises(Failure, match="matches no layer"):
+        builds.compile_for_npu(wick.path, tmp_path / "fixed.pt2", ["absent=int8"], 20)
 
 
 def test_bad_data_is_explained(tmp_path):
