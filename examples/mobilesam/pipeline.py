@@ -90,7 +90,7 @@ class Example:
         if figures["mean_iou"] < minimum:
             raise Failure(
                 f"the mean IoU is {figures['mean_iou']:.4f}, below --minimum-iou {minimum}; "
-                "calibrate on images like yours, or raise --min-sqnr"
+                "calibrate on images like yours, or try --precision '*=int16'"
             )
         return build, pairs[: len(self.scenes[0].prompts)]
 

@@ -158,10 +158,10 @@ static Trial raise_fewest(const Search *search, const Trial *first) {
             failing = count;
         }
     }
-    note(
-        search->draft->pool->cx,
-        "the output '%s' had %.1f dB, below --min-sqnr %g, so %d layers now take int16, around: %s",
-        first->output, first->sqnr, wanted, raised, suspect_names(search, passing));
+    note(search->draft->pool->cx,
+         "the output '%s' had %.1f dB, below --min-sqnr %g, so %d %s int16, around: %s",
+         first->output, first->sqnr, wanted, raised,
+         raised == 1 ? "layer now takes" : "layers now take", suspect_names(search, passing));
     return best;
 }
 
