@@ -111,9 +111,9 @@ static bool check_device(Report *report, const Compiled *model, Calls host, Call
     write_text(out, "%s the emulated %s (%s kernels) ",
                equal ? "PASS:" : "FAIL:", model->target.cpu->name, isa_names[model->target.isa]);
     if (equal)
-        write_text(out, "equals the host %s, on %d samples, and in %d layers of the first\n",
+        write_text(out, "equals the host %s, on %d sample%s, and in %d layer%s of the first\n",
                    computes_in_float(model->graph) ? "within float rounding" : "bit for bit",
-                   host.count, compared);
+                   host.count, host.count == 1 ? "" : "s", compared, compared == 1 ? "" : "s");
     else
         write_text(out,
                    "differs from the host on sample %d, first at %s (%s); if the folder was "
