@@ -7,6 +7,7 @@
 
 enum { WICK_MAGIC = 0x4b434957 /* "WICK" */, WICK_FORMAT_VERSION = 1 };
 enum { WICK_FILE_ALIGN = 16, WICK_MAX_KERNELS = 64, WICK_MAX_RANK = 8 };
+enum { WICK_MAX_CALLS = 1 << 22 }; /* of a method: a load checks each, however short the loop */
 
 /* What a program needs of the core. */
 enum { WICK_NEEDS_UNALIGNED = 1, WICK_NEEDS_DSP = 2, WICK_NEEDS_HELIUM = 4 };

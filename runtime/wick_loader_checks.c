@@ -140,7 +140,8 @@ bool wick_check_call(const wick_module *module, wick_position *position, const u
 }
 
 bool wick_check_schedule(const wick_file_header *file, const wick_file_method *method) {
-    return method->schedule.count && holds_list(file, method->schedule, WORD);
+    return method->calls <= WICK_MAX_CALLS && method->schedule.count &&
+           holds_list(file, method->schedule, WORD);
 }
 
 bool wick_check_method(const wick_module *module, const wick_file_method *method) {

@@ -14,9 +14,10 @@ static bool describe_image(const wick_image *image, uint32_t element_bytes, wick
            extent(image->height, image->row_stride, row_bytes) < WICK_TOO_LARGE;
 }
 
-/* Whether the byte offset of any tap along one axis, in the padding or not, fits 31 bits. */
-static bool taps_fit(uint32_t last_tap, int32_t stride, int32_t padding, int32_t byte_stride) {
-    uint32_t reach = wick_size_sum(wick_size_sum(last_tap, (uint32_t)stride), (uint32_t)padding);
+/* Whether the byte offset of any tap along one axis, in the padding or not, fits 31 bits. Loops go
+ * one `step` further: a stride and a dilation. */
+static bool taps_fit(uint32_t last_tap, int32_t step, int32_t padding, int32_t byte_stride) {
+    uint32_t reach = wick_size_sum(wick_size_sum(last_tap, (uint32_t)step), (uint32_t)padding);
     return wick_size_product(reach, (uint32_t)byte_stride) < WICK_TOO_LARGE;
 }
 
@@ -34,8 +35,10 @@ bool wick_window_describe(const wick_window *window, uint32_t in_bytes, uint32_t
     in->lead = (uint32_t)window->pad_top;
     in->window = extent(window->height, window->dilation_y, 1);
     uint32_t span_x = extent(window->width, window->dilation_x, 1);
-    return taps_fit(extent(window->out.height, window->stride_y, in->window), window->stride_y,
-                    window->pad_top, window->in.row_stride) &&
-           taps_fit(extent(window->out.width, window->stride_x, span_x), window->stride_x,
-                    window->pad_left, window->in.pixel_stride);
+    return taps_fit(extent(window->out.height, window->stride_y, in->window),
+                    window->stride_y + window->dilation_y, window->pad_top,
+                    window->in.row_stride) &&
+           taps_fit(extent(window->out.width, window->stride_x, span_x),
+                    window->stride_x + window->dilation_x, window->pad_left,
+                    window->in.pixel_stride);
 }

@@ -83,6 +83,11 @@ static wick_file_list add_methods(Writer *out, const Plan *plan) {
         const PlannedMethod *planned = &plan->methods.items[m];
         const Graph *graph = plan->lowered->methods.items[m].graph;
         methods[m].name = add_name(out, graph->name);
+        if (planned->steps.count > WICK_MAX_CALLS)
+            fail(out->pool->cx,
+                 "a method takes %d kernel calls, and a .wick file holds %d; raise --ram or "
+                 "--step-cycles, or split the model",
+                 planned->steps.count, WICK_MAX_CALLS);
         methods[m].calls = planned->steps.count;
         methods[m].schedule = add_list(out, planned->schedule.data,
                                        planned->schedule.size / sizeof(uint32_t), sizeof(uint32_t));

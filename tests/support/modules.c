@@ -33,9 +33,11 @@ static wick_memory exact_memory(Pool *pool, size_t bytes, size_t align) {
 }
 
 bool is_runnable(const wick_module *module, size_t most_memory) {
+    enum { MOST_CALLS = 1 << 16 };
     for (int i = 0; i < WICK_MEMORIES; i++)
         if (module->file->memory_bytes[i] > most_memory) return false;
-    return module->file->methods.count;
+    const wick_file_method *first = wick_file_at(module->file, module->file->methods.offset);
+    return module->file->methods.count && first->calls <= MOST_CALLS;
 }
 
 void run_module(Pool *pool, const wick_module *module, const Sample *sample, const char *what) {

@@ -6,7 +6,9 @@
 #include "support/modules.h"
 #include "support/operator_cases.h"
 #include "support/text.h"
+#include "wick_loader_checks.h"
 #include "wick_loops.h"
+#include "wick_window.h"
 
 enum { CORRUPTIONS = 10000, MOST_MEMORY = 1 << 18 };
 
@@ -123,6 +125,25 @@ static void rows_too_far_to_count_are_refused(void **state) {
     assert_int_equal(load(file, copy), WICK_ERROR_MALFORMED);
 }
 
+static void an_endless_schedule_is_refused_unread(void **state) {
+    Bytes file = device_part_of(*state, plan_text(*state, two_methods));
+    const wick_file_header *header = (const wick_file_header *)file.data;
+    wick_file_method method =
+        *(const wick_file_method *)wick_file_at(header, header->methods.offset);
+    assert_true(wick_check_schedule(header, &method));
+    method.calls = UINT32_MAX;
+    assert_false(wick_check_schedule(header, &method));
+}
+
+static void a_single_tap_has_a_bounded_dilation(void **state) {
+    (void)state;
+    const wick_image image = {4, 4, 16, 16, 64};
+    wick_window window = {image, image, 1, 1, 1, 1, 1, 1000};
+    assert_true(wick_window_describe(&window, 1, 1, &(wick_footprint){0}));
+    window.dilation_x = 1 << 28;
+    assert_false(wick_window_describe(&window, 1, 1, &(wick_footprint){0}));
+}
+
 static int failing_kernel(const wick_call *call) {
     (void)call;
     return -7;
@@ -217,6 +238,8 @@ int main(void) {
         TEST(each_refusal_has_its_reason),
         TEST(a_checked_run_sees_a_later_change),
         TEST(rows_too_far_to_count_are_refused),
+        TEST(an_endless_schedule_is_refused_unread),
+        TEST(a_single_tap_has_a_bounded_dilation),
         TEST(an_error_from_a_kernel_ends_the_run),
         TEST(the_stored_program_comes_back),
         TEST(every_truncation_is_refused),
