@@ -25,6 +25,11 @@ def contents(folder):
     return {path.name: path.is_file() and path.read_bytes() for path in folder.iterdir()}
 
 
+def heed_interrupts():
+    """A shell's background job ignores them, and its children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.fixture(scope="module")
 def folders(wick, fixtures, tmp_path_factory):
     root = tmp_path_factory.mktemp("folders")
@@ -41,7 +46,13 @@ def compile_over(wick, fixtures, folders, tmp_path):
         folder = shutil.copytree(folders / "m4", tmp_path / "out")
         threaded = {key: value for key, value in os.environ.items() if "NUM_THREADS" not in key}
         arguments = fixtures / "tflite/cnn.tflite", "--target", "m55", "-o", folder, *options
-        done = wick("compile", *arguments, status=status, env=threaded | variables)
+        done = wick(
+            "compile",
+            *arguments,
+            status=status,
+            env=threaded | variables,
+            preexec_fn=heed_interrupts,
+        )
         return contents(folder), done.stderr
 
     return run
